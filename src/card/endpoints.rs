@@ -1,0 +1,103 @@
+//! The endpoints that a card advertises, in either version's fields.
+
+use super::Card;
+use crate::json::Json;
+use url::Url;
+
+pub const CORE_BINDINGS: [&str; 3] = ["JSONRPC", "GRPC", "HTTP+JSON"];
+
+/// Stands for `grpc`, `mqtt` and the like in a parsed URL. Its hosts parse as web hosts do, and
+/// unlike `http` and `ws` it does not claim that the connection is unencrypted.
+const OTHER_SCHEME: &str = "wss";
+
+#[derive(Clone, Copy)]
+pub struct Endpoint<'a> {
+    /// The string that holds the address.
+    pub node: &'a Json<'a>,
+    pub address: &'a str,
+    pub binding: Option<&'a str>,
+    pub version: Option<&'a str>,
+    pub tenant: Option<&'a str>,
+    /// From `url` or `additionalInterfaces`.
+    pub is_legacy: bool,
+}
+
+/// The core binding that `name` stands for, however it is spelled.
+pub fn core_binding(name: &str) -> Option<&'static str> {
+    let letters = name.chars().take(32).filter(char::is_ascii_alphabetic);
+    match letters.collect::<String>().to_lowercase().as_str() {
+        "jsonrpc" | "jsonrpchttp" => Some("JSONRPC"),
+        "grpc" => Some("GRPC"),
+        "httpjson" | "rest" | "httpjsonrest" | "httprest" => Some("HTTP+JSON"),
+        _ => None,
+    }
+}
+
+/// Parses an absolute URL as strictly as most clients do. `Url::parse` alone repairs too much.
+pub fn parse_absolute(text: &str) -> Result<Url, &'static str> {
+    let Some((_, rest)) = text.split_once("://") else {
+        return Err("is not an absolute URL");
+    };
+    if text.contains(|c: char| c.is_whitespace() || c.is_control() || c == '\\') {
+        return Err("contains a space, backslash or control character");
+    }
+    let authority = rest.split(['/', '?', '#']).next().unwrap_or_default();
+    if authority.rsplit('@').next().is_some_and(|host| host.contains(['{', '$', '<'])) {
+        return Err("still holds a template placeholder");
+    }
+    if authority.is_empty() {
+        return Err("has no host");
+    }
+    let url = Url::parse(text).map_err(|_| "has no valid host and port")?;
+    if url.is_special() {
+        return Ok(url);
+    }
+    // Under other schemes the host stays opaque text, which would hide an address such as `0x7f.1`.
+    Url::parse(&format!("{OTHER_SCHEME}://{rest}")).map_err(|_| "has no valid host and port")
+}
+
+impl Endpoint<'_> {
+    pub fn core_binding(&self) -> Option<&'static str> {
+        self.binding.and_then(core_binding)
+    }
+
+    /// Where a client would connect, or what is wrong with the address.
+    pub fn url(&self) -> Result<Url, &'static str> {
+        if self.core_binding() == Some("GRPC") {
+            // A gRPC target is `host:port`, perhaps behind the name of its resolver.
+            let target = self.address.strip_prefix("dns:///").unwrap_or(self.address);
+            let has_port = target.rsplit_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_ok());
+            if has_port && !target.contains('/') {
+                return parse_absolute(&format!("grpc://{target}"));
+            }
+            return parse_absolute(self.address);
+        }
+        let url = parse_absolute(self.address)?;
+        let is_web = matches!(url.scheme(), "http" | "https");
+        if is_web || self.core_binding().is_none() { Ok(url) } else { Err("is not an HTTP or HTTPS URL") }
+    }
+}
+
+impl<'a> Card<'a> {
+    /// All advertised endpoints, in order of preference, v1.0 interfaces first.
+    pub fn endpoints(&self) -> Vec<Endpoint<'a>> {
+        let root = self.root;
+        let endpoint = |holder: &'a Json<'a>, binding, version, is_legacy: bool| {
+            let node = holder.field("url")?;
+            let tenant = holder.field_str("tenant").filter(|tenant| !is_legacy && !tenant.is_empty());
+            Some(Endpoint { node, address: node.as_str()?, binding, version, tenant, is_legacy })
+        };
+        let current = root.field_items("supportedInterfaces").iter().map(|interface| {
+            let binding = interface.field_str("protocolBinding").or(interface.field_str("transport"));
+            endpoint(interface, binding, interface.field_str("protocolVersion"), false)
+        });
+        let version = root.field_str("protocolVersion");
+        let transport = root.field_str("preferredTransport").unwrap_or("JSONRPC");
+        let additional = root.field_items("additionalInterfaces").iter();
+        current
+            .chain([endpoint(root, Some(transport), version, true)])
+            .chain(additional.map(|extra| endpoint(extra, extra.field_str("transport"), version, true)))
+            .flatten()
+            .collect()
+    }
+}

@@ -1,0 +1,159 @@
+//! The vocabulary of the field tables.
+
+use crate::json::{Json, Value};
+
+/// One object type of the specification.
+#[derive(Debug)]
+pub struct Message {
+    pub name: &'static str,
+    /// The section of its own version's specification that defines it.
+    pub section: &'static str,
+    pub fields: &'static [Field],
+    /// Exactly one field may be set.
+    pub one_of: bool,
+}
+
+#[derive(Debug)]
+pub struct Field {
+    pub name: &'static str,
+    pub kind: Kind,
+    pub presence: Presence,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Presence {
+    Required,
+    /// Setting it to its default differs from leaving it out.
+    Optional,
+    /// Its default means "not set", as for a plain Protocol Buffers field.
+    Implicit,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Kind {
+    Text(Format),
+    Flag,
+    /// An object whose content the specification leaves open.
+    Open,
+    Message(&'static Message),
+    List(&'static Kind),
+    Map(&'static Kind),
+    /// A 0.3 security scheme, whose `type` picks its message.
+    LegacyScheme,
+    /// Judged by the signature code alone.
+    Signatures,
+}
+
+/// What a string is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    /// Clients act on it.
+    Identifier,
+    /// People and models read it.
+    Prose,
+    Link,
+    Endpoint,
+    AuthUrl,
+    MediaType,
+    Binding,
+    ProtocolVersion,
+    AgentVersion,
+    KeyLocation,
+}
+
+pub const IDENTIFIER: Kind = Kind::Text(Format::Identifier);
+pub const PROSE: Kind = Kind::Text(Format::Prose);
+pub const LINK: Kind = Kind::Text(Format::Link);
+pub const ENDPOINT: Kind = Kind::Text(Format::Endpoint);
+pub const AUTH_URL: Kind = Kind::Text(Format::AuthUrl);
+pub const MEDIA_TYPES: Kind = Kind::List(&Kind::Text(Format::MediaType));
+pub const SCOPES: Kind = Kind::Map(&PROSE);
+
+pub const fn required(name: &'static str, kind: Kind) -> Field {
+    Field { name, kind, presence: Presence::Required }
+}
+
+pub const fn optional(name: &'static str, kind: Kind) -> Field {
+    Field { name, kind, presence: Presence::Optional }
+}
+
+pub const fn implicit(name: &'static str, kind: Kind) -> Field {
+    Field { name, kind, presence: Presence::Implicit }
+}
+
+pub const fn message(name: &'static str, section: &'static str, fields: &'static [Field]) -> Message {
+    Message { name, section, fields, one_of: false }
+}
+
+pub const fn one_of(name: &'static str, section: &'static str, fields: &'static [Field]) -> Message {
+    Message { name, section, fields, one_of: true }
+}
+
+impl Message {
+    pub fn field(&self, name: &str) -> Option<&'static Field> {
+        self.fields.iter().find(|field| field.name == name)
+    }
+
+    /// The field that `name` spells, in camelCase or snake_case.
+    pub fn field_spelled(&self, name: &str) -> Option<&'static Field> {
+        self.field(name).or_else(|| self.fields.iter().find(|field| is_snake_case_of(name, field.name)))
+    }
+
+    pub fn is(&self, other: &Message) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
+impl Field {
+    pub fn is_required(&self) -> bool {
+        self.presence == Presence::Required
+    }
+}
+
+impl Kind {
+    /// Whether `node` has this kind's JSON type.
+    pub fn fits(self, node: &Json) -> bool {
+        match self {
+            Kind::Text(_) => matches!(node.value, Value::String(_)),
+            Kind::Flag => matches!(node.value, Value::Bool(_)),
+            Kind::List(_) | Kind::Signatures => node.is_array(),
+            Kind::Open | Kind::Message(_) | Kind::Map(_) | Kind::LegacyScheme => node.is_object(),
+        }
+    }
+
+    pub fn type_name(self) -> &'static str {
+        match self {
+            Kind::Text(_) => "a string",
+            Kind::Flag => "a boolean",
+            Kind::List(_) | Kind::Signatures => "an array",
+            Kind::Open | Kind::Message(_) | Kind::Map(_) | Kind::LegacyScheme => "an object",
+        }
+    }
+}
+
+fn is_snake_case_of(name: &str, camel_case: &str) -> bool {
+    let mut rest = name.bytes();
+    name.len() > camel_case.len()
+        && camel_case.bytes().all(|byte| {
+            (!byte.is_ascii_uppercase() || rest.next() == Some(b'_')) && rest.next() == Some(byte.to_ascii_lowercase())
+        })
+        && rest.next().is_none()
+}
+
+impl<'a> Json<'a> {
+    /// A field that is set, under either spelling: the official SDKs read both.
+    pub fn field(&self, name: &str) -> Option<&Json<'a>> {
+        self.get_set(name).or_else(|| {
+            let member = self.members().iter().find(|member| is_snake_case_of(&member.name, name))?;
+            Some(&member.value).filter(|value| !value.is_null())
+        })
+    }
+
+    pub fn field_str(&self, name: &str) -> Option<&str> {
+        self.field(name)?.as_str()
+    }
+
+    pub fn field_items(&self, name: &str) -> &[Json<'a>] {
+        self.field(name).map_or(&[], Json::items)
+    }
+}

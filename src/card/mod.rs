@@ -1,0 +1,132 @@
+//! What the specification says a card is, and views of a card that hide its version.
+
+pub mod endpoints;
+pub mod exposure;
+pub mod fields;
+pub mod legacy;
+pub mod security;
+pub mod v1;
+
+use crate::json::{self, Json};
+use fields::{Field, Kind, Message};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Shape {
+    /// No root `url`.
+    V1,
+    /// A root `url` beside `supportedInterfaces`. Judged by the v1.0 rules.
+    Hybrid,
+    /// A root `url` and no `supportedInterfaces`: 0.3 or older.
+    Legacy,
+}
+
+impl Shape {
+    pub fn label(self) -> &'static str {
+        match self {
+            Shape::V1 => "A2A v1.0",
+            Shape::Hybrid => "A2A v1.0 with 0.3 fields",
+            Shape::Legacy => "A2A 0.3",
+        }
+    }
+}
+
+/// A JSON object, read as an Agent Card.
+#[derive(Clone, Copy)]
+pub struct Card<'a> {
+    pub root: &'a Json<'a>,
+    pub shape: Shape,
+}
+
+/// A value of the card, with what the field table expects there.
+#[derive(Clone, Copy)]
+pub struct Typed<'a> {
+    pub node: &'a Json<'a>,
+    pub kind: Kind,
+    /// The field that holds the value, directly or in a list or map. None for the root.
+    pub field: Option<&'static Field>,
+    /// A list element or map entry, as opposed to the field's own value.
+    pub is_element: bool,
+}
+
+impl Typed<'_> {
+    /// The message of an object that has one.
+    pub fn message(&self) -> Option<&'static Message> {
+        match self.kind {
+            Kind::Message(message) if self.node.is_object() => Some(message),
+            Kind::LegacyScheme => legacy::declared_scheme(self.node),
+            _ => None,
+        }
+    }
+}
+
+impl<'a> Card<'a> {
+    pub fn new(root: &'a Json<'a>) -> Self {
+        let shape = match (root.get_set("url"), root.get_set("supportedInterfaces")) {
+            (Some(_), None) => Shape::Legacy,
+            (Some(_), Some(_)) => Shape::Hybrid,
+            (None, _) => Shape::V1,
+        };
+        Self { root, shape }
+    }
+
+    /// Tells a card, however broken, from the other JSON that an endpoint may answer with.
+    pub fn is_recognisable(&self) -> bool {
+        let has = |name: &str| self.root.field(name).is_some();
+        ["supportedInterfaces", "defaultInputModes", "defaultOutputModes"].into_iter().any(has)
+            || (has("name") && has("url") && (has("skills") || has("capabilities")))
+            || (has("skills") && has("capabilities"))
+    }
+
+    pub fn is_legacy(&self) -> bool {
+        self.shape == Shape::Legacy
+    }
+
+    pub fn table(&self) -> &'static Message {
+        if self.is_legacy() { &legacy::CARD } else { &v1::CARD }
+    }
+
+    pub fn skills(&self) -> &'a [Json<'a>] {
+        self.root.field_items("skills")
+    }
+
+    /// Every value that the card's field table describes, parents first.
+    pub fn typed_values(&self) -> Vec<Typed<'a>> {
+        let mut values = Vec::with_capacity(128);
+        let kind = Kind::Message(self.table());
+        walk(Typed { node: self.root, kind, field: None, is_element: false }, &mut values);
+        values
+    }
+}
+
+/// Runs `read` on the card in `bytes`, if they hold a JSON object.
+pub fn with_card<T>(bytes: &[u8], read: impl FnOnce(Card) -> T) -> Option<T> {
+    let text = crate::text::decode(bytes).ok()?;
+    let root = json::parse(&text).ok().filter(Json::is_object)?;
+    Some(read(Card::new(&root)))
+}
+
+fn walk<'a>(value: Typed<'a>, values: &mut Vec<Typed<'a>>) {
+    if matches!(value.kind, Kind::Signatures) {
+        return;
+    }
+    values.push(value);
+    let element = |node, kind: &Kind| Typed { node, kind: *kind, is_element: true, ..value };
+    match value.kind {
+        Kind::List(kind) => value.node.items().iter().for_each(|item| walk(element(item, kind), values)),
+        Kind::Map(kind) => {
+            value.node.members().iter().for_each(|entry| walk(element(&entry.value, kind), values));
+        }
+        _ => {
+            let Some(message) = value.message() else { return };
+            for member in value.node.members() {
+                if let Some(field) = message.field_spelled(&member.name) {
+                    let node = &member.value;
+                    walk(Typed { node, kind: field.kind, field: Some(field), is_element: false }, values);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! The authentication that a card declares, in either version's form.
+
+use super::fields::{Field, Kind, Message};
+use super::{Card, legacy, v1};
+use crate::json::{Json, Member, Value};
+use std::collections::HashSet;
+
+/// One statement of what a scheme is. A hybrid card may make one in each version's form.
+#[derive(Clone, Copy)]
+pub struct Definition<'a> {
+    /// The v1.0 field for this type of scheme, such as `httpAuthSecurityScheme`.
+    pub wrapper: &'static Field,
+    pub body: &'a Json<'a>,
+    pub is_legacy: bool,
+}
+
+/// One way to authenticate: all of its schemes together.
+pub struct Requirement<'a> {
+    pub node: &'a Json<'a>,
+    pub schemes: &'a [Member<'a>],
+    pub is_legacy: bool,
+}
+
+pub fn definitions<'a>(scheme: &'a Json<'a>) -> impl Iterator<Item = Definition<'a>> {
+    let wrappers = v1::SCHEME.fields.iter();
+    let current = wrappers
+        .clone()
+        .filter_map(|wrapper| Some(Definition { wrapper, body: scheme.field(wrapper.name)?, is_legacy: false }));
+    let declared = scheme.get_str("type");
+    let old = wrappers.zip(&legacy::SCHEMES).filter(move |(_, (name, _))| declared == Some(name));
+    current.chain(old.map(|(wrapper, _)| Definition { wrapper, body: scheme, is_legacy: true }))
+}
+
+impl<'a> Definition<'a> {
+    pub fn key_location(&self) -> Option<&'a Json<'a>> {
+        self.body.field(if self.is_legacy { "in" } else { "location" })
+    }
+
+    pub fn flow(&self, name: &str) -> Option<&'a Json<'a>> {
+        self.body.field("flows")?.field(name)
+    }
+
+    /// The scheme as v1.0 writes it, with known fields that are set and nothing else.
+    pub fn as_v1(&self) -> Json<'a> {
+        let mut members = Vec::new();
+        if let Kind::Message(message) = self.wrapper.kind {
+            members = known_members(self.body, message);
+            if self.is_legacy
+                && let Some(location) = self.key_location()
+            {
+                members.retain(|member| member.name != "location");
+                members.push(Member::new("location", location.clone()));
+            }
+        }
+        let body = self.body.with(Value::Object(members));
+        self.body.with(Value::Object(vec![Member::new(self.wrapper.name, body)]))
+    }
+}
+
+fn known_members<'a>(object: &'a Json<'a>, message: &Message) -> Vec<Member<'a>> {
+    let member = |field: &Field| {
+        let value = object.field(field.name)?;
+        let is_default = value.is_empty() || matches!(value.value, Value::Bool(false));
+        let value = match field.kind {
+            Kind::Message(inner) if value.is_object() => value.with(Value::Object(known_members(value, inner))),
+            _ if is_default => return None,
+            _ => value.clone(),
+        };
+        Some(Member::new(field.name, value))
+    };
+    message.fields.iter().filter_map(member).collect()
+}
+
+/// The requirements of a card or of one skill, in both forms.
+pub fn requirements<'a>(owner: &'a Json<'a>) -> impl Iterator<Item = Requirement<'a>> {
+    let current = owner.field_items("securityRequirements").iter().map(|node| Requirement {
+        node,
+        schemes: node.field("schemes").map_or(&[], Json::members),
+        is_legacy: false,
+    });
+    let old = owner.field_items("security").iter();
+    current.chain(old.map(|node| Requirement { node, schemes: node.members(), is_legacy: true }))
+}
+
+/// The scopes of one entry in a requirement, in either form.
+pub fn scopes<'a>(entry: &'a Json<'a>) -> impl Iterator<Item = &'a str> {
+    entry.field("list").unwrap_or(entry).items().iter().filter_map(Json::as_str)
+}
+
+impl<'a> Requirement<'a> {
+    /// Scheme names with their scopes, sorted, for comparing by meaning.
+    pub fn meaning(&self) -> Vec<(&'a str, Vec<&'a str>)> {
+        let entry = |member: &'a Member<'a>| {
+            let mut scopes: Vec<&str> = scopes(&member.value).collect();
+            scopes.sort_unstable();
+            scopes.dedup();
+            (&*member.name, scopes)
+        };
+        let mut entries: Vec<_> = self.schemes.iter().map(entry).collect();
+        entries.sort_unstable();
+        entries
+    }
+}
+
+impl<'a> Card<'a> {
+    pub fn schemes(&self) -> &'a [Member<'a>] {
+        self.root.field("securitySchemes").map_or(&[], Json::members)
+    }
+
+    /// The card and its skills: everything that can carry requirements.
+    pub fn requirement_owners(&self) -> impl Iterator<Item = &'a Json<'a>> + use<'a> {
+        std::iter::once(self.root).chain(self.skills())
+    }
+
+    pub fn unused_schemes(&self) -> Vec<&'a Member<'a>> {
+        let requirements = self.requirement_owners().flat_map(requirements);
+        let used: HashSet<&str> =
+            requirements.flat_map(|requirement| requirement.schemes).map(|entry| &*entry.name).collect();
+        self.schemes().iter().filter(|scheme| !used.contains(&*scheme.name)).collect()
+    }
+}

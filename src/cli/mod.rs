@@ -1,0 +1,114 @@
+//! The command line. Only this module prints or picks an exit code.
+
+mod options;
+mod output;
+mod reference;
+mod scan;
+
+use a2a_evidence::report::{Decision, Report};
+use a2a_evidence::text::visible;
+use clap::{Parser, Subcommand};
+use std::io::Write;
+use std::process::ExitCode;
+
+const EXIT_CODES: &str = "\
+Exit codes:
+  0  Complete, and the policy passes
+  1  Complete, and the policy fails
+  2  The invocation is wrong
+  3  Incomplete: the card, or a key that the decision needs, was not retrieved";
+
+/// Inspect A2A Agent Cards, verify their signatures and write evidence reports.
+#[derive(Parser)]
+#[command(version, after_help = EXIT_CODES, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Inspect cards. Retrieves card and key documents only; never calls an agent
+    #[command(after_help = EXIT_CODES)]
+    Scan(Box<scan::Arguments>),
+    /// List the rules
+    Rules(reference::RulesArguments),
+    /// Show one rule, with a bad and a good example
+    Explain {
+        /// A rule ID, such as endpoint-plain-http
+        rule: String,
+    },
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Exit {
+    Pass = 0,
+    Fail = 1,
+    Usage = 2,
+    Incomplete = 3,
+}
+
+impl From<&Report> for Exit {
+    fn from(report: &Report) -> Self {
+        match report.decision {
+            Some(Decision::Pass) => Self::Pass,
+            Some(Decision::Fail) => Self::Fail,
+            None => Self::Incomplete,
+        }
+    }
+}
+
+/// Something that the user must change before the command can run.
+struct UsageError(String);
+
+impl<E: std::error::Error> From<E> for UsageError {
+    fn from(error: E) -> Self {
+        Self(error.to_string())
+    }
+}
+
+type Result<T> = std::result::Result<T, UsageError>;
+
+fn refuse<T>(message: impl Into<String>) -> Result<T> {
+    Err(UsageError(message.into()))
+}
+
+/// Says what was being done when an error happened.
+trait Doing<T> {
+    fn doing(self, what: impl FnOnce() -> String) -> Result<T>;
+}
+
+impl<T, E: Into<UsageError>> Doing<T> for std::result::Result<T, E> {
+    fn doing(self, what: impl FnOnce() -> String) -> Result<T> {
+        self.map_err(|error| UsageError(format!("{}: {}", what(), error.into().0)))
+    }
+}
+
+/// Writes a line to standard error. Unlike `eprintln!`, it survives a closed pipe.
+fn tell(message: &str) {
+    let _ = writeln!(std::io::stderr(), "{}", visible(message));
+}
+
+fn block_on<T>(work: impl Future<Output = T>) -> Result<T> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let result = runtime.block_on(work);
+    // A stalled DNS lookup holds a thread that cannot be cancelled.
+    runtime.shutdown_background();
+    Ok(result)
+}
+
+pub fn main() -> ExitCode {
+    let result = match Cli::parse().command {
+        Command::Scan(arguments) => scan::run(*arguments),
+        Command::Rules(arguments) => reference::rules(arguments),
+        Command::Explain { rule } => reference::explain(&rule),
+        Command::Completions { shell } => reference::completions(shell),
+    };
+    let exit = result.unwrap_or_else(|UsageError(message)| {
+        tell(&format!("error: {message}"));
+        Exit::Usage
+    });
+    ExitCode::from(exit as u8)
+}

@@ -1,0 +1,165 @@
+//! Options that several commands share, and the files that they name.
+
+use super::{Doing, Result, refuse};
+use a2a_evidence::fetch::{Credentials, Network, local};
+use a2a_evidence::policy::{Policy, Threshold};
+use a2a_evidence::signature::{KeySet, Profile};
+use a2a_evidence::{limits, text};
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+#[derive(Args)]
+#[command(next_help_heading = "Policy")]
+pub struct PolicyOptions {
+    /// Fail unless at least one signature is verified
+    #[arg(long)]
+    require_signature: bool,
+    /// The only public keys to verify with; none is fetched
+    #[arg(long, value_name = "FILE")]
+    pub jwks: Option<PathBuf>,
+    /// default, strict, interop, or a TOML file
+    #[arg(long, value_name = "NAME|FILE")]
+    pub policy: Option<PathBuf>,
+    /// The least severity that fails [default: the policy's, high]
+    #[arg(long, value_name = "LEVEL")]
+    fail_on: Option<Threshold>,
+    /// Also accept signatures under this payload profile; repeatable
+    #[arg(long, value_name = "NAME", value_parser = profile_parser())]
+    accept_profile: Vec<Profile>,
+}
+
+fn profile_parser() -> impl TypedValueParser<Value = Profile> {
+    PossibleValuesParser::new(Profile::ALL.map(Profile::name))
+        .map(|name| Profile::from_name(&name).expect("a listed name"))
+}
+
+impl PolicyOptions {
+    pub fn policy(&self) -> Result<Policy> {
+        Ok(self.apply_flags(self.policy.as_deref().map_or_else(|| Ok(Policy::default()), load_policy)?))
+    }
+
+    pub fn apply_flags(&self, policy: Policy) -> Policy {
+        policy.amended(|settings| {
+            settings.require_signature |= self.require_signature;
+            settings.fail_on = self.fail_on.unwrap_or(settings.fail_on);
+            self.accept_profile.iter().for_each(|profile| settings.accept_profile(*profile));
+        })
+    }
+
+    pub fn keys(&self) -> Result<Option<Arc<KeySet>>> {
+        self.jwks.as_deref().map(load_keys).transpose()
+    }
+
+    pub fn input_files(&self) -> impl Iterator<Item = &Path> {
+        self.jwks.iter().chain(&self.policy).map(PathBuf::as_path)
+    }
+}
+
+pub fn read_text(path: &Path, limit: usize) -> Result<String> {
+    match text::decode(&local::read_file(path, limit)?) {
+        Ok(text) => Ok(text.into_owned()),
+        Err(_) => refuse("it is not UTF-8; save it as UTF-8"),
+    }
+}
+
+/// A preset's name always means the preset, whatever files the working folder holds.
+pub fn load_policy(name_or_path: &Path) -> Result<Policy> {
+    if let Some(preset) = name_or_path.to_str().and_then(Policy::preset) {
+        return Ok(preset);
+    }
+    let path = name_or_path;
+    if !path.exists() {
+        return refuse(format!("there is no policy {}; use default, strict, interop or a TOML file", path.display()));
+    }
+    let read_pinned = |name: &str| {
+        local::read_file(&path.with_file_name("").join(name), limits::DOCUMENT_BYTES).map_err(|error| error.to_string())
+    };
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let load =
+        || -> Result<Policy> { Ok(Policy::from_toml(&read_text(path, limits::SETTINGS_BYTES)?, &name, &read_pinned)?) };
+    load().doing(|| format!("cannot use the policy {}", path.display()))
+}
+
+pub fn load_keys(path: &Path) -> Result<Arc<KeySet>> {
+    let load = || -> Result<KeySet> { Ok(KeySet::supplied(local::read_file(path, limits::DOCUMENT_BYTES)?)?) };
+    load().map(Arc::new).doing(|| format!("cannot use the key set {}", path.display()))
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Network")]
+pub struct NetworkOptions {
+    /// Also trust the certificates in this PEM file; repeatable
+    #[arg(long, value_name = "FILE")]
+    pub ca_cert: Vec<PathBuf>,
+    /// Let redirects, cards and targets files lead to addresses that are not public
+    #[arg(long)]
+    allow_private: bool,
+    /// Open no connection
+    #[arg(long)]
+    offline: bool,
+    /// Time for one retrieval; an inspection has 2.5 times as long
+    #[arg(long, value_name = "SECONDS", default_value = "8", value_parser = parse_seconds)]
+    timeout: Duration,
+    /// Try again after a network fault, a timeout, 429 or 5xx
+    #[arg(long, value_name = "N", default_value_t = 0, value_parser = clap::value_parser!(u32).range(..=100))]
+    retries: u32,
+}
+
+fn parse_seconds(text: &str) -> std::result::Result<Duration, &'static str> {
+    match text.parse::<f64>() {
+        Ok(seconds) if (0.001..=3600.0).contains(&seconds) => Ok(Duration::from_secs_f64(seconds)),
+        _ => Err("give a number of seconds above 0 and up to 3600"),
+    }
+}
+
+impl NetworkOptions {
+    pub fn network(&self) -> Result<Arc<Network>> {
+        let mut network = Network::default();
+        (network.allow_private, network.offline) = (self.allow_private, self.offline);
+        (network.timeout, network.retries) = (self.timeout, self.retries);
+        for path in &self.ca_cert {
+            let mut add =
+                || -> Result<()> { Ok(network.roots.add_pem(&local::read_file(path, limits::SETTINGS_BYTES)?)?) };
+            add().doing(|| format!("cannot use the certificate file {}", path.display()))?;
+        }
+        Ok(Arc::new(network))
+    }
+}
+
+/// Values are parsed after clap, whose errors would repeat them.
+#[derive(Args)]
+#[command(next_help_heading = "Credentials (for one origin, and sent nowhere else)")]
+pub struct CredentialOptions {
+    /// A request header; repeatable [env: A2A_EVIDENCE_HEADER, one a line]
+    #[arg(long, value_name = "'NAME: VALUE'", allow_hyphen_values = true)]
+    header: Vec<String>,
+    /// Sent as Authorization: Bearer [env: A2A_EVIDENCE_BEARER_TOKEN]
+    #[arg(long, value_name = "TOKEN", allow_hyphen_values = true)]
+    bearer_token: Option<String>,
+    /// An API key, with the header that carries it [env: A2A_EVIDENCE_API_KEY]
+    #[arg(long, value_name = "'NAME: VALUE'", allow_hyphen_values = true)]
+    api_key: Option<String>,
+}
+
+impl CredentialOptions {
+    pub fn credentials(&self) -> Result<Credentials> {
+        // Pipelines set a variable to nothing when its secret is not available.
+        let variable = |name| std::env::var(name).ok().filter(|value| !value.trim().is_empty());
+        let from_environment = variable("A2A_EVIDENCE_HEADER").filter(|_| self.header.is_empty()).unwrap_or_default();
+        let lines = from_environment.lines().filter(|line| !line.trim().is_empty());
+        let mut credentials = Credentials::default();
+        for header in self.header.iter().map(String::as_str).chain(lines) {
+            credentials.add_header(header).doing(|| "--header".into())?;
+        }
+        if let Some(token) = self.bearer_token.clone().or_else(|| variable("A2A_EVIDENCE_BEARER_TOKEN")) {
+            credentials.add_bearer_token(&token).doing(|| "--bearer-token".into())?;
+        }
+        if let Some(key) = self.api_key.clone().or_else(|| variable("A2A_EVIDENCE_API_KEY")) {
+            credentials.add_header(&key).doing(|| "--api-key".into())?;
+        }
+        Ok(credentials)
+    }
+}

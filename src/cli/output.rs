@@ -1,0 +1,133 @@
+//! Standard output, and files that appear whole or not at all.
+
+use super::{Doing, Result, refuse};
+use a2a_evidence::render::{self, Format, Terminal};
+use a2a_evidence::report::Report;
+use clap::{Args, ValueEnum};
+use std::fs;
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+use tempfile::NamedTempFile;
+
+#[derive(Args)]
+#[command(next_help_heading = "Output")]
+pub struct OutputOptions {
+    /// The format of standard output
+    #[arg(long, default_value = "text")]
+    pub format: Format,
+    /// Also write a format to a file, as in json=report.json; repeatable
+    #[arg(long, value_name = "FORMAT=PATH", value_parser = parse_output)]
+    pub output: Vec<(Format, PathBuf)>,
+}
+
+fn parse_output(text: &str) -> std::result::Result<(Format, PathBuf), &'static str> {
+    let (format, path) =
+        text.split_once('=').filter(|(_, path)| !path.is_empty()).ok_or("write FORMAT=PATH, as in json=report.json")?;
+    let format = Format::from_str(format, true)
+        .map_err(|_| "the format is text, json, jsonl, sarif, junit, markdown or html")?;
+    Ok((format, path.into()))
+}
+
+impl OutputOptions {
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.output.iter().map(|(_, path)| path.as_path())
+    }
+
+    /// Writes everything that can be written, and then reports the first failure.
+    pub fn write(&self, report: &Report) -> Result<()> {
+        let to_file = |(format, path): &(Format, PathBuf)| {
+            write_file(path, render::report(report, *format, Terminal::default()).as_bytes())
+        };
+        let mut results: Vec<Result<()>> = self.output.iter().map(to_file).collect();
+        results.push(print(&render::report(report, self.format, terminal())));
+        results.into_iter().collect()
+    }
+}
+
+pub fn terminal() -> Terminal {
+    let stdout = io::stdout();
+    let width = terminal_size::terminal_size_of(&stdout).map_or(80, |(width, _)| usize::from(width.0).clamp(40, 100));
+    let has_colour = anstream::AutoStream::choice(&stdout) != anstream::ColorChoice::Never;
+    Terminal { has_colour, width }
+}
+
+/// A reader that has gone away is no error: the exit code still tells the result.
+pub fn print(text: &str) -> Result<()> {
+    let mut stdout = anstream::AutoStream::always(io::stdout().lock());
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        result => result.doing(|| "cannot write to standard output".into()),
+    }
+}
+
+/// Refuses, before any work, paths that cannot be written or that would destroy an input.
+pub fn check_paths<'a>(
+    outputs: impl IntoIterator<Item = &'a Path>,
+    inputs: impl IntoIterator<Item = &'a Path>,
+) -> Result<()> {
+    let mut resolved: Vec<PathBuf> = Vec::new();
+    for path in outputs.into_iter().filter(|path| !is_stream(path)) {
+        let real =
+            real_path(path).and_then(|real| temporary_beside(&real).map(|_| real)).doing(|| cannot_write(path))?;
+        if resolved.contains(&real) {
+            return refuse(format!("{} is given for two outputs", path.display()));
+        }
+        resolved.push(real);
+    }
+    let is_output =
+        |input: &&Path| !resolved.is_empty() && input.canonicalize().is_ok_and(|real| resolved.contains(&real));
+    match inputs.into_iter().find(is_output) {
+        Some(input) => {
+            refuse(format!("{} is an input, and would be overwritten; choose another path", input.display()))
+        }
+        None => Ok(()),
+    }
+}
+
+pub fn write_file(path: &Path, bytes: &[u8]) -> Result<()> {
+    write_file_with(path, |file| file.write_all(bytes))
+}
+
+pub fn write_file_with(path: &Path, fill: impl FnOnce(&mut fs::File) -> io::Result<()>) -> Result<()> {
+    let write = || {
+        if is_stream(path) {
+            return fill(&mut fs::File::options().append(true).open(path)?);
+        }
+        let real = real_path(path)?;
+        let mut file = temporary_beside(&real)?;
+        if let Ok(old) = fs::metadata(&real) {
+            file.as_file().set_permissions(old.permissions())?;
+        }
+        fill(file.as_file_mut())?;
+        file.persist(real).map(drop).map_err(|error| error.error)
+    };
+    write().doing(|| cannot_write(path))
+}
+
+fn cannot_write(path: &Path) -> String {
+    format!("cannot write {}", path.display())
+}
+
+/// A device or pipe, such as `/dev/stderr`, is written to and never replaced.
+fn is_stream(path: &Path) -> bool {
+    let is_descriptor = ["/dev/stdout", "/dev/stderr", "/dev/fd"].iter().any(|name| path.starts_with(name));
+    is_descriptor || fs::metadata(path).is_ok_and(|found| !found.is_file() && !found.is_dir())
+}
+
+/// The file that `path` names, through any links, whether or not it exists yet.
+fn real_path(path: &Path) -> io::Result<PathBuf> {
+    match (path.canonicalize(), path.file_name()) {
+        (Ok(real), _) if !real.is_dir() => Ok(real),
+        (Err(_), Some(name)) => match Path::new(".").join(path).with_file_name("").canonicalize() {
+            Ok(folder) => Ok(folder.join(name)),
+            Err(_) => Err(io::Error::other("its folder does not exist")),
+        },
+        _ => Err(io::Error::other("it is a folder")),
+    }
+}
+
+fn temporary_beside(real: &Path) -> io::Result<NamedTempFile> {
+    // Created like any file, under the umask, and not owner-only as temporary files are.
+    let create = |path: &Path| fs::File::options().write(true).create_new(true).open(path);
+    tempfile::Builder::new().prefix(".a2a-evidence-").make_in(real.with_file_name(""), create)
+}

@@ -1,0 +1,81 @@
+//! The ways in which a retrieval can end without a document.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// Why a document could not be had.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema, thiserror::Error)]
+#[error("{message}")]
+pub struct Failure {
+    pub reason: Reason,
+    pub message: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Reason {
+    /// A local file could not be read.
+    Unreadable,
+    Offline,
+    Dns,
+    Connection,
+    Tls,
+    Timeout,
+    /// The address rule refused the host.
+    AddressRefused,
+    /// A redirect was malformed, one too many, or led somewhere that is not allowed.
+    RedirectRefused,
+    /// 404, 405 or 410.
+    NotFound,
+    /// 401 or 403.
+    Unauthorized,
+    /// 429 or 5xx.
+    ServerBusy,
+    /// Any other status that carries no document.
+    HttpStatus,
+    TooLarge,
+    TooDeep,
+    WebPage,
+    /// The answer is not the kind of document that was asked for.
+    WrongDocument,
+    /// The origin's card advertises no endpoint at or below the target.
+    OtherAgent,
+    /// The decision needs a key whose retrieval met a transient fault.
+    KeyUnavailable,
+}
+
+impl Reason {
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Unreadable => "unreadable",
+            Self::Offline => "offline",
+            Self::Dns => "name not resolved",
+            Self::Connection => "connection failed",
+            Self::Tls => "TLS failed",
+            Self::Timeout => "timed out",
+            Self::AddressRefused => "address refused",
+            Self::RedirectRefused => "redirect refused",
+            Self::NotFound => "not found",
+            Self::Unauthorized => "needs credentials",
+            Self::ServerBusy => "server fault",
+            Self::HttpStatus => "unexpected status",
+            Self::TooLarge => "too large",
+            Self::TooDeep => "nested too deeply",
+            Self::WebPage => "a web page",
+            Self::WrongDocument => "another kind of document",
+            Self::OtherAgent => "another agent's card",
+            Self::KeyUnavailable => "key not retrieved",
+        }
+    }
+
+    /// Whether the fault says nothing about the card, and may pass by itself.
+    pub fn is_transient(self) -> bool {
+        matches!(self, Self::Dns | Self::Connection | Self::Tls | Self::Timeout | Self::ServerBusy)
+    }
+}
+
+impl Failure {
+    pub fn new(reason: Reason, message: impl Into<String>) -> Self {
+        Self { reason, message: message.into() }
+    }
+}

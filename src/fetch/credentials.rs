@@ -1,0 +1,91 @@
+//! Request headers that belong to one origin. No error or `Debug` output shows a value.
+
+use crate::address;
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use percent_encoding::percent_decode_str;
+use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderName, HeaderValue};
+use url::Url;
+
+#[derive(Clone, Debug, Default)]
+pub struct Credentials {
+    headers: HeaderMap,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum CredentialError {
+    #[error("write a header as 'Name: value', in quotes")]
+    Form,
+    #[error("a credential is empty; is a variable unset?")]
+    Empty,
+    #[error("a credential holds a line break or another character that HTTP does not allow")]
+    Value,
+    #[error("the header `{0}` is given twice")]
+    Repeated(HeaderName),
+    #[error("the header `{0}` cannot be set")]
+    Reserved(HeaderName),
+    #[error("credentials are not sent over plain HTTP beyond loopback; use an https:// URL")]
+    PlainHttp,
+}
+
+impl Credentials {
+    /// Adds a header written as `Name: value`.
+    pub fn add_header(&mut self, line: &str) -> Result<(), CredentialError> {
+        let (name, value) = line.split_once(':').ok_or(CredentialError::Form)?;
+        let name = HeaderName::try_from(name.trim()).map_err(|_| CredentialError::Form)?;
+        // Another `Host` would fetch another origin's card under this origin's name.
+        if ["host", "content-length", "transfer-encoding", "connection"].contains(&name.as_str()) {
+            return Err(CredentialError::Reserved(name));
+        }
+        self.add(name, "", value)
+    }
+
+    pub fn add_bearer_token(&mut self, token: &str) -> Result<(), CredentialError> {
+        self.add(AUTHORIZATION, "Bearer ", token)
+    }
+
+    fn add(&mut self, name: HeaderName, scheme: &str, secret: &str) -> Result<(), CredentialError> {
+        if secret.trim().is_empty() {
+            return Err(CredentialError::Empty);
+        }
+        let mut value =
+            HeaderValue::try_from(format!("{scheme}{}", secret.trim())).map_err(|_| CredentialError::Value)?;
+        value.set_sensitive(true);
+        match self.headers.insert(&name, value) {
+            Some(_) => Err(CredentialError::Repeated(name)),
+            None => Ok(()),
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.headers.is_empty()
+    }
+
+    /// These credentials, with the URL's user and password as Basic authentication, if they may go there.
+    pub fn for_url(&self, url: &Url) -> Result<Self, CredentialError> {
+        let mut all = self.clone();
+        if !url.username().is_empty() || url.password().is_some() {
+            let pair = format!("{}:{}", url.username(), url.password().unwrap_or_default());
+            all.add(AUTHORIZATION, "Basic ", &STANDARD.encode(percent_decode_str(&pair).collect::<Vec<u8>>()))?;
+        }
+        if !all.is_empty() && url.scheme() != "https" && !address::is_loopback(url) {
+            return Err(CredentialError::PlainHttp);
+        }
+        Ok(all)
+    }
+
+    pub fn headers(&self) -> &HeaderMap {
+        &self.headers
+    }
+
+    /// The values that must not come back out, even if a server echoes them.
+    pub fn secrets(&self) -> Vec<String> {
+        const PUBLIC: [&str; 5] = ["accept", "accept-language", "user-agent", "a2a-version", "a2a-extensions"];
+        let secret = |(name, value): (&HeaderName, &HeaderValue)| {
+            let value = String::from_utf8_lossy(value.as_bytes());
+            let after_scheme = value.split_once(' ').filter(|_| name == AUTHORIZATION).map(|(_, secret)| secret);
+            after_scheme.unwrap_or(&value).to_owned()
+        };
+        self.headers.iter().filter(|(name, _)| !PUBLIC.contains(&name.as_str())).map(secret).collect()
+    }
+}

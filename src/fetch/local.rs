@@ -1,0 +1,43 @@
+//! Reads files and standard input, never past a limit.
+
+use super::explain;
+use crate::capture::Document;
+use crate::failure::{Failure, Reason};
+use crate::limits;
+use std::fs::File;
+use std::io::{self, ErrorKind, Read};
+use std::path::Path;
+
+pub fn read_file(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
+    read_capped(File::open(path)?, limit)
+}
+
+fn read_capped(source: impl Read, limit: usize) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(8 * 1024);
+    source.take(limit as u64 + 1).read_to_end(&mut bytes)?;
+    if bytes.len() > limit {
+        return Err(io::Error::new(
+            ErrorKind::FileTooLarge,
+            format!("it is larger than the limit of {} KiB", limit / 1024),
+        ));
+    }
+    Ok(bytes)
+}
+
+pub fn card_from_file(path: &Path) -> Result<Document, Failure> {
+    as_card(read_file(path, limits::DOCUMENT_BYTES))
+}
+
+pub fn card_from_stdin() -> Result<Document, Failure> {
+    as_card(read_capped(io::stdin().lock(), limits::DOCUMENT_BYTES))
+}
+
+fn as_card(bytes: io::Result<Vec<u8>>) -> Result<Document, Failure> {
+    bytes.map(|bytes| Document { bytes, delivery: None }).map_err(|error| match error.kind() {
+        ErrorKind::FileTooLarge => explain::too_large(),
+        ErrorKind::NotFound => {
+            Failure::new(Reason::Unreadable, "There is no such file. Check the path, or write a URL with `https://`.")
+        }
+        _ => Failure::new(Reason::Unreadable, format!("The file could not be read: {error}.")),
+    })
+}

@@ -1,0 +1,16 @@
+//! Input: files, and HTTP under the address rule and the budgets.
+
+mod credentials;
+pub mod discovery;
+mod explain;
+mod guard;
+mod http;
+pub mod keys;
+pub mod local;
+mod target;
+mod tls;
+
+pub use credentials::{CredentialError, Credentials};
+pub use http::{Network, Session};
+pub use target::{Location, Target, TargetError, parse_url};
+pub use tls::{Roots, RootsError};

@@ -1,0 +1,157 @@
+//! From a value to its JSON Pointer and its place in the source text.
+
+use super::{Json, NodeId, Value};
+use crate::limits;
+use jsonc_parser::tokens::Token;
+use jsonc_parser::{Scanner, ScannerOptions};
+use std::fmt::Write;
+use std::ops::Range;
+
+/// Line and column, from 1. Columns count Unicode code points.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Position {
+    pub line: usize,
+    pub column: usize,
+}
+
+/// Turns ascending byte offsets into positions, in one pass over the text.
+pub struct PositionFinder<'a> {
+    text: &'a str,
+    offset: usize,
+    position: Position,
+}
+
+impl<'a> PositionFinder<'a> {
+    pub fn new(text: &'a str) -> Self {
+        Self { text, offset: 0, position: Position { line: 1, column: 1 } }
+    }
+
+    pub fn advance_to(&mut self, offset: usize) -> Position {
+        let passed = &self.text[self.offset..offset];
+        match passed.rsplit_once('\n') {
+            Some((earlier, last_line)) => {
+                self.position.line += 1 + earlier.bytes().filter(|byte| *byte == b'\n').count();
+                self.position.column = 1 + last_line.chars().count();
+            }
+            None => self.position.column += passed.chars().count(),
+        }
+        self.offset = offset;
+        self.position
+    }
+}
+
+/// Byte ranges of a value's first token, and of the name that it stands under.
+#[derive(Clone, Debug)]
+pub struct Span {
+    pub name: Option<Range<usize>>,
+    pub value: Range<usize>,
+}
+
+/// Spans by node, for text that has passed strict parsing.
+#[derive(Default)]
+pub struct Spans(Vec<Span>);
+
+impl Spans {
+    pub fn of(&self, id: NodeId) -> Span {
+        self.0.get(id.0 as usize).cloned().unwrap_or(Span { name: None, value: 0..0 })
+    }
+}
+
+/// The spans of all values up to `last`.
+pub fn spans(text: &str, last: NodeId) -> Spans {
+    let mut scanner = Scanner::new(text, &ScannerOptions::default());
+    let mut spans: Vec<Span> = Vec::new();
+    let mut name = None;
+    // One extra value is read, since a string may yet turn out to be a name.
+    while spans.len() <= last.0 as usize + 1
+        && let Ok(Some(token)) = scanner.scan()
+    {
+        match token {
+            Token::Colon => name = spans.pop().map(|span| span.value),
+            Token::Comma | Token::CloseBrace | Token::CloseBracket => {}
+            _ => spans.push(Span { name: name.take(), value: scanner.token_start()..scanner.token_end() }),
+        }
+    }
+    Spans(spans)
+}
+
+pub fn push_segment(pointer: &mut String, name: &str) {
+    pointer.push('/');
+    for c in name.chars() {
+        match c {
+            '~' => pointer.push_str("~0"),
+            '/' => pointer.push_str("~1"),
+            _ => pointer.push(c),
+        }
+    }
+}
+
+impl Json<'_> {
+    /// The RFC 6901 pointer from this parsed root to a value, or to the nearest ancestor whose
+    /// pointer fits the limit.
+    pub fn pointer_to(&self, target: NodeId) -> String {
+        let mut pointer = String::new();
+        let mut node = self;
+        // IDs ascend in document order, so the target is below the last child at or before it.
+        while node.id != target {
+            node = match &node.value {
+                Value::Array(items) if !items.is_empty() => {
+                    let index = items.partition_point(|item| item.id <= target).saturating_sub(1);
+                    let _ = write!(pointer, "/{index}");
+                    &items[index]
+                }
+                Value::Object(members) if !members.is_empty() => {
+                    let after = members.partition_point(|member| member.value.id <= target);
+                    let member = &members[after.saturating_sub(1)];
+                    if pointer.len() + member.name.len() > limits::POINTER_BYTES {
+                        break;
+                    }
+                    push_segment(&mut pointer, &member.name);
+                    &member.value
+                }
+                _ => break,
+            };
+        }
+        pointer
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::json::parse;
+
+    #[test]
+    fn every_value_has_its_pointer_and_span() {
+        let text = "{\"a/~\": [1, {\"b\": \":\"}],\r\n \"é\": null}";
+        let root = parse(text).unwrap();
+        let mut seen = Vec::new();
+        root.each_value(&mut |_, node| {
+            let span = spans(text, node.id).of(node.id);
+            let position = PositionFinder::new(text).advance_to(span.value.start);
+            let name = span.name.map_or("", |name| &text[name]);
+            seen.push(format!(
+                "{} {name} {} {}:{}",
+                root.pointer_to(node.id),
+                &text[span.value],
+                position.line,
+                position.column
+            ));
+        });
+        let expected = [
+            "  { 1:1",
+            "/a~1~0 \"a/~\" [ 1:9",
+            "/a~1~0/0  1 1:10",
+            "/a~1~0/1  { 1:13",
+            "/a~1~0/1/b \"b\" \":\" 1:19",
+            "/é \"é\" null 2:7",
+        ];
+        assert_eq!(seen, expected);
+    }
+
+    #[test]
+    fn a_huge_name_is_left_out_of_the_pointer() {
+        let text = format!(r#"{{"a": {{"{}": 1}}}}"#, "n".repeat(600));
+        assert_eq!(parse(&text).unwrap().pointer_to(NodeId(2)), "/a");
+    }
+}

@@ -1,0 +1,147 @@
+//! A strict JSON tree that keeps member order and can say where each value came from.
+
+mod locate;
+mod parse;
+mod write;
+
+pub use locate::{Position, PositionFinder, Span, Spans, push_segment, spans};
+pub use parse::{ParseError, Problem, parse, parse_error_in_encoding};
+pub use write::Dialect;
+
+use std::borrow::Cow;
+
+/// A value's rank in document order. Trees derived from a document keep its IDs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct NodeId(u32);
+
+#[derive(Clone, Debug)]
+pub struct Json<'a> {
+    pub id: NodeId,
+    pub value: Value<'a>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Value<'a> {
+    Null,
+    Bool(bool),
+    /// Written without a fraction or exponent. One SDK signs `1` and `1.0` differently.
+    Integer(i64),
+    Float(f64),
+    String(Cow<'a, str>),
+    Array(Vec<Json<'a>>),
+    Object(Vec<Member<'a>>),
+}
+
+#[derive(Clone, Debug)]
+pub struct Member<'a> {
+    pub name: Cow<'a, str>,
+    pub value: Json<'a>,
+}
+
+impl<'a> Member<'a> {
+    pub fn new(name: &'a str, value: Json<'a>) -> Self {
+        Self { name: name.into(), value }
+    }
+}
+
+impl<'a> Json<'a> {
+    /// Another value in this one's place.
+    pub fn with<'b>(&self, value: Value<'b>) -> Json<'b> {
+        Json { id: self.id, value }
+    }
+
+    pub fn as_str(&self) -> Option<&str> {
+        match &self.value {
+            Value::String(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    pub fn as_f64(&self) -> Option<f64> {
+        match self.value {
+            Value::Integer(number) => Some(number as f64),
+            Value::Float(number) => Some(number),
+            _ => None,
+        }
+    }
+
+    pub fn is_null(&self) -> bool {
+        matches!(self.value, Value::Null)
+    }
+
+    pub fn is_true(&self) -> bool {
+        matches!(self.value, Value::Bool(true))
+    }
+
+    pub fn is_array(&self) -> bool {
+        matches!(self.value, Value::Array(_))
+    }
+
+    pub fn is_object(&self) -> bool {
+        matches!(self.value, Value::Object(_))
+    }
+
+    /// Whether this is `""`, `[]` or `{}`.
+    pub fn is_empty(&self) -> bool {
+        match &self.value {
+            Value::String(text) => text.is_empty(),
+            Value::Array(items) => items.is_empty(),
+            Value::Object(members) => members.is_empty(),
+            _ => false,
+        }
+    }
+
+    /// The elements of an array; none for any other value.
+    pub fn items(&self) -> &[Json<'a>] {
+        match &self.value {
+            Value::Array(items) => items,
+            _ => &[],
+        }
+    }
+
+    /// The members of an object; none for any other value.
+    pub fn members(&self) -> &[Member<'a>] {
+        match &self.value {
+            Value::Object(members) => members,
+            _ => &[],
+        }
+    }
+
+    pub fn get(&self, name: &str) -> Option<&Json<'a>> {
+        self.members().iter().find(|member| member.name == name).map(|member| &member.value)
+    }
+
+    /// The member, unless it is absent or `null`.
+    pub fn get_set(&self, name: &str) -> Option<&Json<'a>> {
+        self.get(name).filter(|value| !value.is_null())
+    }
+
+    pub fn get_str(&self, name: &str) -> Option<&str> {
+        self.get(name)?.as_str()
+    }
+
+    pub fn type_name(&self) -> &'static str {
+        match self.value {
+            Value::Null => "null",
+            Value::Bool(_) => "a boolean",
+            Value::Integer(_) | Value::Float(_) => "a number",
+            Value::String(_) => "a string",
+            Value::Array(_) => "an array",
+            Value::Object(_) => "an object",
+        }
+    }
+
+    /// Calls `visit` on this value and all below it, with the name that each stands under.
+    pub fn each_value<'s>(&'s self, visit: &mut impl FnMut(Option<&'s str>, &'s Json<'a>)) {
+        fn descend<'s, 'a>(
+            name: Option<&'s str>,
+            node: &'s Json<'a>,
+            visit: &mut impl FnMut(Option<&'s str>, &'s Json<'a>),
+        ) {
+            visit(name, node);
+            node.items().iter().for_each(|item| descend(None, item, visit));
+            node.members().iter().for_each(|member| descend(Some(&member.name), &member.value, visit));
+        }
+        descend(None, self, visit);
+    }
+}

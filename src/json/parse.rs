@@ -1,0 +1,221 @@
+//! Strict parsing.
+//!
+//! `serde_json::Value` keeps the last of two equal names and gives some names a private
+//! meaning. Either would let a card say one thing and verify as another.
+
+use super::{Json, Member, NodeId, Position, PositionFinder, Value};
+use crate::limits;
+use crate::text::quote;
+use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
+use std::borrow::Cow;
+use std::collections::HashSet;
+use std::fmt;
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Problem {
+    #[error("{0}")]
+    Syntax(String),
+    #[error("the member name {} is repeated", quote(.0))]
+    Duplicate(String),
+    #[error("it nests deeper than {} levels", limits::JSON_DEPTH)]
+    TooDeep,
+}
+
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{problem} at line {}, column {}", position.line, position.column)]
+pub struct ParseError {
+    pub problem: Problem,
+    pub offset: usize,
+    pub position: Position,
+}
+
+impl ParseError {
+    fn new(problem: Problem, text: &str, offset: usize) -> Self {
+        let offset = text.floor_char_boundary(offset);
+        Self { problem, offset, position: PositionFinder::new(text).advance_to(offset) }
+    }
+}
+
+pub fn parse(text: &str) -> Result<Json<'_>, ParseError> {
+    let mut builder = Builder::default();
+    let mut reader = serde_json::Deserializer::from_str(text);
+    let result = (&mut builder).deserialize(&mut reader).and_then(|root| reader.end().map(|()| root));
+    result.map_err(|error| {
+        let earlier_lines = text.split_inclusive('\n').take(error.line().saturating_sub(1));
+        let offset = earlier_lines.map(str::len).sum::<usize>() + error.column().saturating_sub(1);
+        match builder.problem {
+            Some(problem @ Problem::Duplicate(_)) => ParseError::new(problem, text, start_of_name(text, offset)),
+            Some(problem) => ParseError::new(problem, text, offset),
+            None => ParseError::new(Problem::Syntax(describe(&error, text, offset)), text, offset),
+        }
+    })
+}
+
+/// The error for bytes that are not text, given their lossy decoding.
+pub fn parse_error_in_encoding(lossy: &str) -> ParseError {
+    let problem = Problem::Syntax("a byte is not UTF-8; save the file as UTF-8".to_owned());
+    ParseError::new(problem, lossy, lossy.find('\u{fffd}').unwrap_or(0))
+}
+
+/// The parser stops after a repeated name; this finds the name's opening quote.
+fn start_of_name(text: &str, stop: usize) -> usize {
+    let before = &text[..text.ceil_char_boundary(stop + 1)];
+    let mut quotes = before.rmatch_indices('"').map(|(at, _)| at).skip(1);
+    quotes.find(|at| !before[..*at].ends_with('\\')).unwrap_or(stop)
+}
+
+fn describe(error: &serde_json::Error, text: &str, offset: usize) -> String {
+    let rest = &text[text.floor_char_boundary(offset)..];
+    let cause = if text.trim().is_empty() {
+        "the document is empty"
+    } else if error.is_eof() {
+        "the document ends too early"
+    } else if rest.starts_with("//") || rest.starts_with("/*") {
+        "JSON has no comments"
+    } else if rest.starts_with(['\'', '“', '”']) {
+        "JSON strings need straight double quotes"
+    } else if rest.starts_with('\0') || text.as_bytes().get(1) == Some(&0) {
+        "it holds a NUL character, as UTF-16 without a byte-order mark does"
+    } else {
+        let message = error.to_string();
+        return message.split(" at line ").next().unwrap_or_default().to_owned();
+    };
+    cause.to_owned()
+}
+
+#[derive(Default)]
+struct Builder {
+    values_seen: u32,
+    depth: usize,
+    problem: Option<Problem>,
+}
+
+impl Builder {
+    fn refuse<E: de::Error>(&mut self, problem: Problem) -> E {
+        E::custom(self.problem.insert(problem))
+    }
+
+    fn open<E: de::Error>(&mut self) -> Result<(), E> {
+        self.depth += 1;
+        if self.depth > limits::JSON_DEPTH { Err(self.refuse(Problem::TooDeep)) } else { Ok(()) }
+    }
+}
+
+impl<'de> DeserializeSeed<'de> for &mut Builder {
+    type Value = Json<'de>;
+
+    fn deserialize<D: de::Deserializer<'de>>(self, reader: D) -> Result<Json<'de>, D::Error> {
+        let id = NodeId(self.values_seen);
+        self.values_seen += 1;
+        Ok(Json { id, value: reader.deserialize_any(self)? })
+    }
+}
+
+#[derive(serde::Deserialize)]
+struct Name<'a>(#[serde(borrow)] Cow<'a, str>);
+
+impl<'de> Visitor<'de> for &mut Builder {
+    type Value = Value<'de>;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("a JSON value")
+    }
+
+    fn visit_unit<E>(self) -> Result<Value<'de>, E> {
+        Ok(Value::Null)
+    }
+
+    fn visit_bool<E>(self, flag: bool) -> Result<Value<'de>, E> {
+        Ok(Value::Bool(flag))
+    }
+
+    fn visit_i64<E>(self, number: i64) -> Result<Value<'de>, E> {
+        Ok(Value::Integer(number))
+    }
+
+    fn visit_u64<E>(self, number: u64) -> Result<Value<'de>, E> {
+        Ok(i64::try_from(number).map_or(Value::Float(number as f64), Value::Integer))
+    }
+
+    fn visit_f64<E>(self, number: f64) -> Result<Value<'de>, E> {
+        Ok(Value::Float(number))
+    }
+
+    fn visit_borrowed_str<E>(self, text: &'de str) -> Result<Value<'de>, E> {
+        Ok(Value::String(text.into()))
+    }
+
+    fn visit_str<E>(self, text: &str) -> Result<Value<'de>, E> {
+        Ok(Value::String(text.to_owned().into()))
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut source: A) -> Result<Value<'de>, A::Error> {
+        self.open()?;
+        let mut items = Vec::new();
+        while let Some(item) = source.next_element_seed(&mut *self)? {
+            items.push(item);
+        }
+        self.depth -= 1;
+        Ok(Value::Array(items))
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut source: A) -> Result<Value<'de>, A::Error> {
+        /// Up to here, comparing names is cheaper than hashing them.
+        const FEW: usize = 24;
+        self.open()?;
+        let mut members: Vec<Member> = Vec::new();
+        let mut later_names = HashSet::new();
+        while let Some(Name(name)) = source.next_key()? {
+            if members.iter().take(FEW).any(|member| member.name == name)
+                || (members.len() >= FEW && !later_names.insert(name.clone()))
+            {
+                return Err(self.refuse(Problem::Duplicate(name.into_owned())));
+            }
+            members.push(Member { name, value: source.next_value_seed(&mut *self)? });
+        }
+        self.depth -= 1;
+        Ok(Value::Object(members))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_repeated_name_is_found_however_it_is_spelled() {
+        let error = parse("{\"é\": 1,\n \"a\": 2, \"\\u0061\" : 3}").unwrap_err();
+        assert_eq!(error.problem, Problem::Duplicate("a".into()));
+        assert_eq!((error.position.line, error.position.column), (2, 10));
+    }
+
+    #[test]
+    fn a_repeated_name_is_found_in_a_large_object() {
+        let members: String = (0..100).map(|n| format!("\"m{n}\":0,")).collect();
+        for repeated in ["m0", "m23", "m24", "m99"] {
+            let error = parse(&format!("{{{members}\"{repeated}\":1}}")).unwrap_err();
+            assert_eq!(error.problem, Problem::Duplicate(repeated.into()));
+        }
+    }
+
+    #[test]
+    fn depth_stops_just_past_the_limit() {
+        let nested = |depth| "[".repeat(depth) + &"]".repeat(depth);
+        assert!(parse(&nested(64)).is_ok());
+        assert_eq!(parse(&nested(65)).unwrap_err().problem, Problem::TooDeep);
+    }
+
+    #[test]
+    fn serde_json_private_names_stay_ordinary_members() {
+        for name in ["$serde_json::private::RawValue", "$serde_json::private::Number"] {
+            let text = format!(r#"{{"{name}":"1"}}"#);
+            assert_eq!(parse(&text).unwrap().to_jcs(), text.as_bytes());
+        }
+    }
+
+    #[test]
+    fn columns_count_characters() {
+        let error = parse("{\"ééé\": tru}").unwrap_err();
+        assert_eq!((error.position.line, error.position.column), (1, 12));
+    }
+}

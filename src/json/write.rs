@@ -1,0 +1,150 @@
+//! Canonical bytes: RFC 8785, and the two Python forms that SDKs have signed.
+//!
+//! The tree is walked here because the forms differ only in their leaves and member order.
+//! `serde_json_canonicalizer` writes RFC 8785 numbers, and a property test holds the whole
+//! output to it.
+
+use super::{Json, Member, Value};
+use crate::text::escape;
+use std::cmp::Ordering;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dialect {
+    Jcs,
+    /// Python's `json.dumps` with sorted keys, after every number became a float.
+    PythonFloats,
+    /// The same, with integers left as they are.
+    Python,
+}
+
+impl Json<'_> {
+    pub fn to_jcs(&self) -> Vec<u8> {
+        self.to_canonical(Dialect::Jcs)
+    }
+
+    pub fn to_canonical(&self, dialect: Dialect) -> Vec<u8> {
+        let mut writer = Writer { dialect, out: Vec::with_capacity(4096), sorted: Vec::new() };
+        writer.value(self);
+        writer.out
+    }
+}
+
+struct Writer<'t, 'a> {
+    dialect: Dialect,
+    out: Vec<u8>,
+    /// The members of every open object, each object's in writing order.
+    sorted: Vec<&'t Member<'a>>,
+}
+
+impl<'t, 'a> Writer<'t, 'a> {
+    fn value(&mut self, node: &'t Json<'a>) {
+        match &node.value {
+            Value::Null => self.out.extend(b"null"),
+            Value::Bool(true) => self.out.extend(b"true"),
+            Value::Bool(false) => self.out.extend(b"false"),
+            Value::Integer(number) if self.dialect == Dialect::Python => {
+                self.out.extend(number.to_string().bytes());
+            }
+            Value::Integer(number) => self.double(*number as f64),
+            Value::Float(number) => self.double(*number),
+            Value::String(text) => self.string(text),
+            Value::Array(items) => {
+                self.out.push(b'[');
+                for (index, item) in items.iter().enumerate() {
+                    if index > 0 {
+                        self.out.push(b',');
+                    }
+                    self.value(item);
+                }
+                self.out.push(b']');
+            }
+            Value::Object(members) => self.object(members),
+        }
+    }
+
+    fn object(&mut self, members: &'t [Member<'a>]) {
+        let first = self.sorted.len();
+        self.sorted.extend(members);
+        match self.dialect {
+            Dialect::Jcs => self.sorted[first..].sort_unstable_by(|a, b| utf16_order(&a.name, &b.name)),
+            _ => self.sorted[first..].sort_unstable_by(|a, b| a.name.cmp(&b.name)),
+        }
+        self.out.push(b'{');
+        for index in first..first + members.len() {
+            if index > first {
+                self.out.push(b',');
+            }
+            let member = self.sorted[index];
+            self.string(&member.name);
+            self.out.push(b':');
+            self.value(&member.value);
+        }
+        self.out.push(b'}');
+        self.sorted.truncate(first);
+    }
+
+    fn string(&mut self, text: &str) {
+        // serde_json's escapes are those of RFC 8785 section 3.2.2.2.
+        if self.dialect == Dialect::Jcs {
+            serde_json::to_writer(&mut self.out, text).expect("writing to memory");
+        } else {
+            let written = serde_json::to_string(text).expect("writing to memory");
+            self.out.extend(escape(&written, |c| c >= '\u{7f}').bytes());
+        }
+    }
+
+    fn double(&mut self, number: f64) {
+        if self.dialect == Dialect::Jcs {
+            serde_json_canonicalizer::to_writer(&number, &mut self.out).expect("parsed numbers are finite");
+        } else {
+            self.out.extend(python_repr(number).bytes());
+        }
+    }
+}
+
+fn utf16_order(a: &str, b: &str) -> Ordering {
+    // UTF-8 sorts alike, except that U+E000 to U+FFFF (lead bytes EE and EF) come last.
+    let rank = |byte: u8| if matches!(byte, 0xee | 0xef) { byte + 0x10 } else { byte };
+    a.bytes().map(rank).cmp(b.bytes().map(rank))
+}
+
+/// Rust's `{:?}` switches to an exponent where Python does, but spells it differently.
+fn python_repr(number: f64) -> String {
+    let text = format!("{number:?}");
+    match text.split_once('e') {
+        Some((digits, exponent)) => match exponent.strip_prefix('-') {
+            Some(size) => format!("{digits}e-{size:0>2}"),
+            None => format!("{digits}e+{exponent:0>2}"),
+        },
+        None => text,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::json::parse;
+
+    fn written(text: &str, dialect: Dialect) -> String {
+        String::from_utf8(parse(text).unwrap().to_canonical(dialect)).unwrap()
+    }
+
+    #[test]
+    fn numbers_follow_each_dialect() {
+        let numbers = "[1,1.0,-0.0,0.0001,0.000001,1e-7,1e15,1e16,1.5e300]";
+        assert_eq!(
+            written(numbers, Dialect::Jcs),
+            "[1,1,0,0.0001,0.000001,1e-7,1000000000000000,10000000000000000,1.5e+300]"
+        );
+        let floats = "1.0,-0.0,0.0001,1e-06,1e-07,1000000000000000.0,1e+16,1.5e+300]";
+        assert_eq!(written(numbers, Dialect::PythonFloats), format!("[1.0,{floats}"));
+        assert_eq!(written(numbers, Dialect::Python), format!("[1,{floats}"));
+    }
+
+    #[test]
+    fn names_sort_and_escape_by_dialect() {
+        let text = r#"{"Ａ":"\u007f","🌊":"\n"}"#;
+        assert_eq!(written(text, Dialect::Jcs), "{\"🌊\":\"\\n\",\"Ａ\":\"\u{7f}\"}");
+        assert_eq!(written(text, Dialect::Python), r#"{"\uff21":"\u007f","\ud83c\udf0a":"\n"}"#);
+    }
+}

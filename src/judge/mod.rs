@@ -1,0 +1,163 @@
+//! From a capture and a policy to a report. Touches no socket, file or clock.
+
+mod gate;
+mod score;
+mod source;
+
+use crate::capture::{Capture, Document, SourceKind};
+use crate::card::{Card, exposure};
+use crate::digest::sha256_hex;
+use crate::failure::{Failure, Reason};
+use crate::json::{self, ParseError, Problem};
+use crate::policy::{Pin, Policy, Settings};
+use crate::report::{self, CardSummary, DiagnosticReport, Report, SignatureReport, SignatureSummary};
+use crate::rules::{self, Context, Observations};
+use crate::signature::{self, Assessment, KeySource, Outcome, Trust, Verdict};
+use crate::text;
+use source::Source;
+
+pub fn judge(capture: &Capture, policy: &Policy) -> Report {
+    let mut report = blank_report(capture, policy);
+    let judged = capture
+        .card
+        .as_ref()
+        .map_err(Failure::clone)
+        .and_then(|document| judge_document(document, capture, policy, &mut report));
+    if let Err(failure) = judged {
+        report.status = report::Status::Incomplete;
+        report.incomplete = Some(failure);
+    }
+    report
+}
+
+/// What may vouch for this card under this policy.
+pub fn trust<'a>(card: Card, capture: &'a Capture, settings: &'a Settings) -> Trust<'a> {
+    let pin = pin_for(capture, settings);
+    let supplied = capture.supplied_keys.as_deref().map(|keys| (keys, KeySource::Supplied));
+    Trust {
+        profiles: settings.profiles_for(card.shape),
+        algorithms: &settings.algorithms,
+        revoked: &settings.revoked_thumbprints,
+        pinned: pin.map(|pin| &pin.thumbprints),
+        supplied: supplied.or(pin.and_then(|pin| pin.keys.as_deref()).map(|keys| (keys, KeySource::Pinned))),
+        card_url: capture.card_url(),
+        fetched: &capture.key_sets,
+        now: capture.retrieved_at,
+    }
+}
+
+/// A redirect must not lead out from under the requested origin's pin.
+fn pin_for<'a>(capture: &Capture, settings: &'a Settings) -> Option<&'a Pin> {
+    let redirects = capture.delivery().into_iter().flat_map(|delivery| &delivery.redirects);
+    capture.requested_url.iter().chain(redirects).find_map(|url| settings.pin_for(url))
+}
+
+fn blank_report(capture: &Capture, policy: &Policy) -> Report {
+    let (settings, delivery) = (policy.settings(), capture.delivery());
+    Report {
+        schema_version: report::SCHEMA_VERSION.into(),
+        tool: report::Tool::THIS,
+        policy: report::PolicySummary {
+            name: policy.name.clone(),
+            version: policy.version.clone(),
+            sha256: policy.sha256().to_owned(),
+            fail_on: settings.fail_on,
+            require_signature: settings.require_signature,
+            inactive_rules: gate::inactive_rules(settings, pin_for(capture, settings).is_some()),
+        },
+        status: report::Status::Complete,
+        incomplete: None,
+        decision: None,
+        source: report::Source {
+            target: capture.target.clone(),
+            kind: capture.kind,
+            final_url: delivery.map(|delivery| delivery.final_url().clone()),
+            declared_url: capture.requested_url.clone().filter(|_| capture.kind != SourceKind::Url),
+            retrieved_at: capture.retrieved_at,
+            certificate: delivery.and_then(|delivery| delivery.certificate.clone()),
+            attempts: capture.attempts.clone(),
+        },
+        card: None,
+        signature: None,
+        findings: Vec::new(),
+        grade: None,
+        scores: None,
+        limitations: report::LIMITATIONS.map(Into::into).into(),
+    }
+}
+
+fn judge_document(document: &Document, capture: &Capture, policy: &Policy, report: &mut Report) -> Result<(), Failure> {
+    let decoded = text::decode(&document.bytes);
+    let (text, parsed) = match &decoded {
+        Ok(text) => (text, json::parse(text)),
+        Err(lossy) => (lossy, Err(json::parse_error_in_encoding(lossy))),
+    };
+    if let Err(error @ ParseError { problem: Problem::TooDeep, .. }) = &parsed {
+        return Err(Failure::new(
+            Reason::TooDeep,
+            format!("The card was not read: {error}. Flatten its deepest values."),
+        ));
+    }
+    let root = parsed.as_ref().ok();
+    let exposed = root.map(exposure::find).unwrap_or_default();
+    let source = Source::new(text, root, &exposed, &capture.withheld);
+    let card = root.filter(|root| root.is_object()).map(Card::new);
+    let shown = |name| Some(source.abridge(root?.get_str(name)?));
+    report.card = Some(CardSummary {
+        sha256: sha256_hex(&document.bytes),
+        canonical_sha256: root.map(|root| sha256_hex(&root.to_jcs())),
+        shape: card.map(|card| card.shape),
+        name: shown("name"),
+        version: shown("version"),
+    });
+
+    let settings = policy.settings();
+    let mut observations = Observations::default();
+    let Some(card) = card else {
+        match &parsed {
+            Ok(root) => rules::document::not_an_object(root, &mut observations),
+            Err(error) => rules::document::unparsable(error, &mut observations),
+        }
+        rules::delivery::check(capture, false, &mut observations);
+        report.signature = Some(SignatureSummary { verdict: Verdict::NotAccepted, signatures: Vec::new() });
+        return gate::decide(observations, None, &source, capture, settings, report);
+    };
+    let signatures = signature::assess(card, &trust(card, capture, settings));
+    let context = Context {
+        card,
+        typed: &card.typed_values(),
+        endpoints: &card.endpoints(),
+        exposed: &exposed,
+        signatures: &signatures,
+        capture,
+        allowed_hosts: settings.allowed_endpoint_hosts.as_ref(),
+        is_pinned: pin_for(capture, settings).is_some(),
+    };
+    rules::check_card(&context, &mut observations);
+    report.signature = Some(summarise(&signatures, &source));
+    gate::decide(observations, Some(&context), &source, capture, settings, report)
+}
+
+fn summarise(assessment: &Assessment, source: &Source) -> SignatureSummary {
+    let signatures = assessment.signatures.iter().enumerate().map(|(index, checked)| SignatureReport {
+        index,
+        verdict: checked.outcome.verdict(),
+        reason: source.scrub(checked.outcome.reason()),
+        alg: checked.header.alg.as_deref().map(|alg| source.abridge(alg)),
+        kid: checked.header.kid.as_deref().map(|kid| source.abridge(kid)),
+        profile: match &checked.outcome {
+            Outcome::Verified(proof) => proof.profile(),
+            _ => assessment.expected,
+        },
+        key: checked.outcome.key().cloned(),
+        diagnostic: match &checked.outcome {
+            Outcome::OtherPayload { diagnostic, .. } => Some(DiagnosticReport {
+                profile: diagnostic.profile,
+                differences: source.pointers(&diagnostic.differences),
+                uncovered: source.pointers(&diagnostic.uncovered),
+            }),
+            _ => None,
+        },
+    });
+    SignatureSummary { verdict: assessment.verdict(), signatures: signatures.collect() }
+}

@@ -1,0 +1,32 @@
+//! Inspects A2A Agent Cards, verifies their signatures, and writes evidence reports.
+
+// Each group of modules imports only from the groups above it.
+
+mod address;
+pub mod digest;
+pub mod failure;
+pub mod limits;
+pub mod text;
+
+pub mod json;
+
+pub mod card;
+
+pub mod signature;
+
+pub mod capture;
+
+pub mod rules;
+
+pub mod policy;
+
+pub mod report;
+
+pub mod judge;
+pub mod render;
+
+// Input and output start here.
+
+pub mod fetch;
+
+pub mod inspect;

@@ -1,0 +1,33 @@
+//! Every budget, with its reason.
+
+use std::time::Duration;
+
+/// A card or key set, after decompression. The largest real card seen is 34 KB.
+pub const DOCUMENT_BYTES: usize = 512 * 1024;
+
+/// Each signature can cost a retrieval and five verifications. Rotation needs two.
+pub const SIGNATURES: usize = 8;
+
+/// Keys in one set. All of them may share a `kid`, and each is then tried.
+pub const KEYS: usize = 32;
+
+/// Open arrays and objects. Keeps every recursive walk far from the end of the stack.
+pub const JSON_DEPTH: usize = 64;
+
+/// Redirects in one retrieval.
+pub const REDIRECTS: usize = 5;
+
+/// One retrieval, with DNS, TLS, redirects and body.
+pub const RETRIEVAL_TIME: Duration = Duration::from_secs(8);
+
+/// One inspection: room for a slow card, a slow key set and a few quick misses.
+pub fn inspection_time(retrieval_time: Duration) -> Duration {
+    retrieval_time * 5 / 2
+}
+
+/// A longer pointer is cut back to an ancestor. Otherwise one huge member name would be
+/// copied into every finding below it.
+pub const POINTER_BYTES: usize = 512;
+
+/// A policy, certificate or private key file.
+pub const SETTINGS_BYTES: usize = 4 * 1024 * 1024;

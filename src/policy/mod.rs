@@ -1,0 +1,193 @@
+//! The effective policy: what is accepted, what findings weigh, and what fails.
+
+mod file;
+
+pub use file::{PolicyError, PolicyFile};
+
+use crate::card::Shape;
+use crate::digest::sha256_hex;
+use crate::rules::{self, Basis, Rule, Severity};
+use crate::signature::{Algorithm, KeySet, Profile};
+use jiff::civil::Date;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use url::Url;
+
+const PRESETS: [(&str, &str); 3] = [
+    ("default", include_str!("../../policy/default.toml")),
+    ("strict", include_str!("../../policy/strict.toml")),
+    ("interop", include_str!("../../policy/interop.toml")),
+];
+
+#[derive(Clone, Debug)]
+pub struct Policy {
+    pub name: String,
+    pub version: String,
+    settings: Settings,
+    sha256: String,
+}
+
+/// All that affects a judgement, in a form where equal policies are equal values.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Settings {
+    pub fail_on: Threshold,
+    pub require_signature: bool,
+    pub profiles: BTreeSet<Profile>,
+    pub legacy_profiles: BTreeSet<Profile>,
+    pub algorithms: BTreeSet<Algorithm>,
+    /// By rule ID. `None` turns the rule off.
+    pub rules: BTreeMap<String, Option<Severity>>,
+    /// By origin.
+    pub pins: BTreeMap<String, Pin>,
+    pub revoked_thumbprints: BTreeSet<String>,
+    pub allowed_endpoint_hosts: Option<BTreeSet<String>>,
+    pub minimum_scores: MinimumScores,
+    pub waivers: BTreeSet<Waiver>,
+}
+
+/// The least severity that fails a card.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Threshold {
+    Critical,
+    #[default]
+    High,
+    Medium,
+    Low,
+    None,
+}
+
+/// The only keys that may sign for an origin.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Pin {
+    pub thumbprints: BTreeSet<String>,
+    /// The keys themselves, so that none is fetched.
+    pub keys: Option<Arc<KeySet>>,
+}
+
+/// The least scores that pass, from 0 to 100.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct MinimumScores {
+    #[schemars(range(max = 100))]
+    pub compliance: u8,
+    #[schemars(range(max = 100))]
+    pub trust: u8,
+    /// Applies only when the agent was probed.
+    #[schemars(range(max = 100))]
+    pub availability: u8,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Waiver {
+    pub rule: String,
+    /// Covers findings at or below it. Empty for the whole card.
+    pub pointer: String,
+    pub origin: Option<String>,
+    pub reason: String,
+    /// The last day, in UTC, on which it applies.
+    pub expires: Date,
+}
+
+impl Threshold {
+    pub fn is_met_by(self, severity: Severity) -> bool {
+        match self {
+            Self::Critical => severity >= Severity::Critical,
+            Self::High => severity >= Severity::High,
+            Self::Medium => severity >= Severity::Medium,
+            Self::Low => severity >= Severity::Low,
+            Self::None => false,
+        }
+    }
+}
+
+impl Waiver {
+    pub fn covers(&self, rule: &str, pointer: &str) -> bool {
+        self.rule == rule
+            && pointer.strip_prefix(&self.pointer).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    }
+}
+
+impl Default for Policy {
+    fn default() -> Self {
+        Self::preset("default").expect("the default preset exists")
+    }
+}
+
+impl Policy {
+    pub fn new(name: String, version: String, settings: Settings) -> Self {
+        // A severity that only repeats the default is kept, since a later flag may change the default.
+        let mut effective = settings.clone();
+        effective.rules.retain(|id, level| {
+            rules::find(id)
+                .is_none_or(|rule| rule.basis == Basis::Advisory || *level != Some(settings.default_severity(rule)))
+        });
+        let canonical = serde_json_canonicalizer::to_vec(&effective).expect("settings are plain data");
+        Self { name, version, settings, sha256: sha256_hex(&canonical) }
+    }
+
+    /// `default`, `strict` or `interop`.
+    pub fn preset(name: &str) -> Option<Self> {
+        let (_, text) = PRESETS.iter().find(|(preset, _)| *preset == name)?;
+        let base = if name == "default" { Some(Settings::default()) } else { None };
+        Some(file::resolve(text, name, base, &|_| unreachable!("presets pin no keys")).expect("presets are valid"))
+    }
+
+    /// Reads a policy file. `read_file` loads the key sets that its pins name.
+    pub fn from_toml(
+        text: &str,
+        name: &str,
+        read_file: &dyn Fn(&str) -> Result<Vec<u8>, String>,
+    ) -> Result<Self, PolicyError> {
+        file::resolve(text, name, None, read_file)
+    }
+
+    /// The same policy with other settings, and their digest.
+    pub fn amended(mut self, amend: impl FnOnce(&mut Settings)) -> Self {
+        amend(&mut self.settings);
+        Self::new(self.name, self.version, self.settings)
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    pub fn sha256(&self) -> &str {
+        &self.sha256
+    }
+}
+
+impl Settings {
+    pub fn accept_profile(&mut self, profile: Profile) {
+        self.profiles.insert(profile);
+        self.legacy_profiles.insert(profile);
+    }
+
+    pub fn profiles_for(&self, shape: Shape) -> &BTreeSet<Profile> {
+        if shape == Shape::Legacy { &self.legacy_profiles } else { &self.profiles }
+    }
+
+    pub fn pin_for(&self, url: &Url) -> Option<&Pin> {
+        self.pins.iter().find(|(origin, _)| **origin == url.origin().ascii_serialization()).map(|(_, pin)| pin)
+    }
+
+    fn default_severity(&self, rule: &Rule) -> Severity {
+        let is_raised = self.require_signature && rule.id == rules::signing::LOST_REQUIREMENT.id;
+        if is_raised { Severity::High } else { rule.severity }
+    }
+
+    /// `None` when the rule is off.
+    pub fn severity_of(&self, rule: &Rule) -> Option<Severity> {
+        self.rules.get(rule.id).copied().unwrap_or(Some(self.default_severity(rule)))
+    }
+
+    /// A policy that gives an advisory rule a severity means it to count.
+    pub fn is_advisory(&self, rule: &Rule) -> bool {
+        rule.basis == Basis::Advisory && !self.rules.contains_key(rule.id)
+    }
+}

@@ -1,0 +1,201 @@
+//! What the formats for people say about a report, worded once.
+//!
+//! Every string here follows the rule for messages: card text stands only between backticks.
+
+use crate::capture::{Attempt, SourceKind};
+use crate::policy::Threshold;
+use crate::report::{Decision, Finding, Report, SignatureReport};
+use crate::signature::{KeySource, Verdict};
+use crate::text::{quote, quote_up_to, visible};
+use std::collections::HashMap;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tone {
+    Good,
+    Bad,
+    Unsure,
+    Neutral,
+}
+
+/// A run of a message: prose, or literal text that stood between backticks.
+pub struct Run<'a> {
+    pub text: &'a str,
+    pub is_literal: bool,
+}
+
+pub fn runs(message: &str) -> impl Iterator<Item = Run<'_>> {
+    message.split('`').enumerate().map(|(index, text)| Run { text, is_literal: index % 2 == 1 })
+}
+
+/// Text of any length as one literal run.
+pub fn literal(text: &str) -> String {
+    format!("`{}`", visible(text).replace('`', r"\u0060"))
+}
+
+pub fn outcome(report: &Report) -> (&'static str, Tone) {
+    match report.decision {
+        Some(Decision::Pass) => ("Pass", Tone::Good),
+        Some(Decision::Fail) => ("Fail", Tone::Bad),
+        None => ("Incomplete", Tone::Unsure),
+    }
+}
+
+pub fn verdict_tone(verdict: Verdict) -> Tone {
+    match verdict {
+        Verdict::Verified => Tone::Good,
+        Verdict::DoesNotVerify | Verdict::NotAccepted => Tone::Bad,
+        Verdict::KeyUnavailable => Tone::Unsure,
+        Verdict::Unsigned => Tone::Neutral,
+    }
+}
+
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// Why the inspection ended as it did.
+pub fn explanation(report: &Report) -> String {
+    let policy = quote(&report.policy.name);
+    match (&report.incomplete, report.findings.iter().filter(|finding| finding.blocking).count()) {
+        (Some(failure), _) => format!("No decision was reached. {failure}"),
+        (None, 0) => format!("The card passes the {policy} policy."),
+        (None, 1) => format!("1 finding fails the {policy} policy."),
+        (None, blocking) => format!("{blocking} findings fail the {policy} policy."),
+    }
+}
+
+/// The agent's name and version, or else the target.
+pub fn subject(report: &Report) -> String {
+    match report
+        .card
+        .as_ref()
+        .and_then(|card| Some((card.name.as_ref().filter(|name| !name.trim().is_empty())?, &card.version)))
+    {
+        Some((name, Some(version))) => format!("{name} {version}"),
+        Some((name, None)) => name.clone(),
+        None if report.source.kind == SourceKind::Stdin => "Standard input".to_owned(),
+        None => report.source.target.clone(),
+    }
+}
+
+pub fn verdict_meaning(report: &Report) -> &'static str {
+    match (report.card.as_ref().and_then(|card| card.shape), report.verdict()) {
+        (Some(_), Some(verdict)) => verdict.meaning(),
+        _ => "The document is not a readable card, so no signature was checked.",
+    }
+}
+
+/// Whose key, and over which bytes.
+pub fn signature_line(report: &Report, signature: &SignatureReport) -> Option<String> {
+    let key = signature.key.as_ref()?;
+    let source = match (&key.url, key.source) {
+        (Some(url), _) => format!("from {}", quote_up_to(url.as_str(), 200)),
+        (None, KeySource::Pinned) => "pinned in the policy".to_owned(),
+        (None, _) => "from the supplied key set".to_owned(),
+    };
+    let was_redirected = report.findings.iter().any(|finding| finding.rule == "key-other-origin");
+    let whose = if was_redirected && key.url.is_some() { ", which is not the origin that was asked" } else { "" };
+    let profile = signature.diagnostic.as_ref().map_or(signature.profile, |diagnostic| diagnostic.profile);
+    let result = match (signature.verdict, &signature.diagnostic) {
+        (Verdict::Verified, _) => format!("verifies under {profile}"),
+        (_, Some(diagnostic)) if diagnostic.uncovered.is_empty() => format!("verifies only under {profile}"),
+        (_, Some(diagnostic)) => {
+            format!("verifies under {profile} and leaves {} unsigned", count(diagnostic.uncovered.len(), "field"))
+        }
+        (_, None) => "does not match".to_owned(),
+    };
+    let (alg, kid) = (signature.alg.as_deref().unwrap_or_default(), signature.kid.as_deref().unwrap_or_default());
+    Some(format!("{alg} {result}. Key {} {source}{whose}.", quote(kid)))
+}
+
+pub fn signature_lines(report: &Report) -> Vec<String> {
+    let signatures = report.signature.iter().flat_map(|summary| &summary.signatures);
+    signatures.filter_map(|signature| signature_line(report, signature)).collect()
+}
+
+pub fn scores_line(report: &Report) -> Option<String> {
+    let scores = report.scores?;
+    let availability = scores.availability.map(|score| format!(", availability {score}")).unwrap_or_default();
+    let readiness = if scores.production_ready { "production ready" } else { "not production ready" };
+    Some(format!("compliance {}, trust {}{availability}, {readiness}", scores.compliance, scores.trust))
+}
+
+/// Findings of one rule and standing, in the report's order.
+pub fn groups(report: &Report) -> Vec<Vec<&Finding>> {
+    let mut groups: Vec<Vec<&Finding>> = Vec::new();
+    let mut index_of = HashMap::new();
+    for finding in &report.findings {
+        let index = *index_of.entry((&finding.rule, &finding.waiver)).or_insert_with(|| {
+            groups.push(Vec::new());
+            groups.len() - 1
+        });
+        groups[index].push(finding);
+    }
+    groups
+}
+
+/// How a finding stands, where its severity does not say it all.
+pub fn standing(finding: &Finding) -> Option<String> {
+    match &finding.waiver {
+        Some(waiver) => Some(format!("Waived until {}: {}", waiver.expires, quote_up_to(&waiver.reason, 300))),
+        None => finding.advisory.then(|| "Advisory: fails no threshold.".to_owned()),
+    }
+}
+
+/// Where a finding is, unless it is about the whole document.
+pub fn place(finding: &Finding) -> Option<String> {
+    match finding.pointer.as_str() {
+        "" if finding.excerpt.is_none() => None,
+        "" => Some(format!("line {}", finding.line)),
+        pointer if finding.excerpt.is_none() => Some(literal(pointer)),
+        pointer => Some(format!("{}, line {}", literal(pointer), finding.line)),
+    }
+}
+
+/// Labels, with values that are literal text.
+pub fn evidence(report: &Report) -> Vec<(&'static str, String)> {
+    let (source, policy) = (&report.source, &report.policy);
+    let mut rows = Vec::new();
+    if let Some(card) = &report.card {
+        rows.push(("SHA-256", card.sha256.clone()));
+        rows.extend(card.shape.map(|shape| ("Shape", shape.label().to_owned())));
+    }
+    rows.push(match (&source.final_url, source.kind) {
+        (Some(url), _) => ("Final URL", url.to_string()),
+        (None, SourceKind::Stdin) => ("Source", "standard input".to_owned()),
+        (None, _) => ("Source", visible(&source.target).into_owned()),
+    });
+    rows.extend(source.declared_url.as_ref().map(|url| ("Given URL", url.to_string())));
+    let signatures = report.signature.iter().flat_map(|summary| &summary.signatures);
+    rows.extend(signatures.filter_map(|signature| Some(("Key", signature.key.as_ref()?.thumbprint.clone()))));
+    rows.push(("Time", source.retrieved_at.to_string()));
+    let threshold = match policy.fail_on {
+        Threshold::None => "no threshold".to_owned(),
+        level => format!("fails on {}", format!("{level:?}").to_lowercase()),
+    };
+    let required = if policy.require_signature { ", signature required" } else { "" };
+    let digest = crate::text::head(&policy.sha256, 12);
+    rows.push((
+        "Policy",
+        visible(&format!("{} {} ({digest}), {threshold}{required}", policy.name, policy.version)).into_owned(),
+    ));
+    rows.push(("Tool", format!("{} {}", report.tool.name, report.tool.version)));
+    rows
+}
+
+/// The requests made, when there is more to them than the final URL and the key's.
+pub fn attempts(report: &Report) -> Vec<String> {
+    let attempts = &report.source.attempts;
+    let is_eventful = |attempt: &Attempt| attempt.failure.is_some() || !attempt.redirects.is_empty();
+    let describe = |attempt: &Attempt| {
+        let hops: Vec<String> =
+            std::iter::once(&attempt.url).chain(&attempt.redirects).map(|url| literal(url.as_str())).collect();
+        let result = match (&attempt.failure, attempt.status) {
+            (Some(failure), Some(status @ 400..)) => format!("{status} ({})", failure.reason.label()),
+            (Some(failure), _) => failure.reason.label().to_owned(),
+            (None, _) => "used".to_owned(),
+        };
+        format!("{}: {result}", hops.join(" → "))
+    };
+    if attempts.iter().any(is_eventful) { attempts.iter().map(describe).collect() } else { Vec::new() }
+}

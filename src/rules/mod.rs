@@ -1,0 +1,163 @@
+//! The rule catalogue. Rules observe; the policy decides what an observation weighs.
+
+pub mod content;
+pub mod delivery;
+pub mod document;
+pub mod endpoints;
+pub mod fields;
+pub mod gate;
+pub mod migration;
+mod rule;
+pub mod security;
+pub mod signatures;
+pub mod signing;
+pub mod values;
+
+pub use rule::{Basis, Effect, Example, Rule, Scope, Severity};
+
+use crate::capture::Capture;
+use crate::card::endpoints::Endpoint;
+use crate::card::exposure::Exposed;
+use crate::card::{Card, Typed};
+use crate::json::{Json, NodeId};
+use crate::signature::Assessment;
+use std::collections::BTreeSet;
+
+/// What every topic file needs.
+mod prelude {
+    pub use super::rule::Basis::{Advisory, Cites, Policy};
+    pub use super::rule::Effect::{Compliance, Gate, Housekeeping, Trust};
+    pub use super::rule::Severity::{Critical, High, Info, Low, Medium};
+    pub use super::rule::{in_card, in_words};
+    pub use super::{Context, Observations, Place, Rule, Scope};
+    pub use crate::json::Json;
+    pub use crate::text::{quote, quote_list};
+}
+
+pub struct Topic {
+    pub title: &'static str,
+    pub rules: &'static [&'static Rule],
+}
+
+pub static TOPICS: &[Topic] = &[
+    Topic { title: "Document", rules: document::RULES },
+    Topic { title: "Fields", rules: fields::RULES },
+    Topic { title: "Values", rules: values::RULES },
+    Topic { title: "Versions", rules: migration::RULES },
+    Topic { title: "Endpoints", rules: endpoints::RULES },
+    Topic { title: "Declared security", rules: security::RULES },
+    Topic { title: "Signatures", rules: signatures::RULES },
+    Topic { title: "Signing practice", rules: signing::RULES },
+    Topic { title: "Delivery", rules: delivery::RULES },
+    Topic { title: "Content", rules: content::RULES },
+    Topic { title: "Policy", rules: gate::RULES },
+];
+
+pub fn all() -> impl Iterator<Item = &'static Rule> {
+    TOPICS.iter().flat_map(|topic| topic.rules).copied()
+}
+
+pub fn find(id: &str) -> Option<&'static Rule> {
+    all().find(|rule| rule.id == id)
+}
+
+/// The rule with this ID, or a message that suggests one.
+pub fn lookup(id: &str) -> Result<&'static Rule, String> {
+    find(id).ok_or_else(|| {
+        let next = match crate::text::closest(id, all().map(|rule| rule.id)) {
+            Some(near) => format!("did you mean `{near}`?"),
+            None => "`a2a-evidence rules` lists them".to_owned(),
+        };
+        format!("there is no rule {}; {next}", crate::text::quote(id))
+    })
+}
+
+/// Everything that card rules read.
+pub struct Context<'a> {
+    pub card: Card<'a>,
+    pub typed: &'a [Typed<'a>],
+    pub endpoints: &'a [Endpoint<'a>],
+    pub exposed: &'a [Exposed<'a>],
+    pub signatures: &'a Assessment<'a>,
+    pub capture: &'a Capture,
+    pub allowed_hosts: Option<&'a BTreeSet<String>>,
+    pub is_pinned: bool,
+}
+
+/// Runs every rule that reads a parsed card.
+pub fn check_card(context: &Context, out: &mut Observations) {
+    fields::check(context, out);
+    values::check(context, out);
+    migration::check(context, out);
+    endpoints::check(context, out);
+    security::check(context, out);
+    signatures::check(context, out);
+    signing::check(context, out);
+    delivery::check(context.capture, signatures::uses_fetched_key(context), out);
+    content::check(context, out);
+}
+
+/// What an observation points at.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    /// No one spot: the document or its delivery.
+    Document,
+    /// A byte offset in text that could not be parsed.
+    Offset(usize),
+    Value(NodeId),
+    /// The member name that a value stands under.
+    Name(NodeId),
+    /// A field that this object lacks.
+    Absent(NodeId, &'static str),
+}
+
+impl Place {
+    pub fn node(self) -> Option<NodeId> {
+        match self {
+            Self::Value(id) | Self::Name(id) | Self::Absent(id, _) => Some(id),
+            Self::Document | Self::Offset(_) => None,
+        }
+    }
+}
+
+impl From<&Json<'_>> for Place {
+    fn from(node: &Json) -> Self {
+        Self::Value(node.id)
+    }
+}
+
+#[derive(Debug)]
+pub struct Observation {
+    pub rule: &'static Rule,
+    pub place: Place,
+    pub message: String,
+    pub fix: Option<String>,
+    /// It would vanish if a key that met a transient fault had been retrieved and had verified.
+    pub awaits_key: bool,
+}
+
+impl Observation {
+    pub fn fix(&mut self, fix: impl Into<String>) {
+        self.fix = Some(fix.into());
+    }
+}
+
+#[derive(Default)]
+pub struct Observations(pub Vec<Observation>);
+
+impl Observations {
+    pub fn add(
+        &mut self,
+        rule: &'static Rule,
+        place: impl Into<Place>,
+        message: impl Into<String>,
+    ) -> &mut Observation {
+        self.0.push_mut(Observation {
+            rule,
+            place: place.into(),
+            message: message.into(),
+            fix: None,
+            awaits_key: false,
+        })
+    }
+}

@@ -1,0 +1,67 @@
+//! What signed bytes leave out of a card.
+
+use super::profile::{keep_items, keep_members, without_legacy_defaults};
+use crate::card::fields::Kind;
+use crate::card::{Card, v1};
+use crate::json::{Dialect, Json, Member, NodeId, Value};
+use std::collections::HashMap;
+
+/// All that a card says: its section 8.4.1 form, less the two omissions that change nothing.
+pub fn meaningful<'a>(card: Card, specification_form: &'a Json<'a>) -> Json<'a> {
+    let content = without_empty_required(specification_form, Kind::Message(&v1::CARD));
+    if card.is_legacy() { without_legacy_defaults(content) } else { content }
+}
+
+fn without_empty_required<'a>(node: &'a Json<'a>, kind: Kind) -> Json<'a> {
+    match kind {
+        _ if !kind.fits(node) => node.clone(),
+        Kind::List(element) => keep_items(node, |item| Some(without_empty_required(item, *element))),
+        Kind::Map(element) => {
+            keep_members(node, |entry| Some(Member::new(&entry.name, without_empty_required(&entry.value, *element))))
+        }
+        Kind::Message(message) => keep_members(node, |member| {
+            let Some(field) = message.field(&member.name) else { return Some(member.clone()) };
+            let value = without_empty_required(&member.value, field.kind);
+            let says_nothing = field.is_required() && field.kind.fits(&value) && value.is_empty();
+            (!says_nothing).then(|| Member::new(field.name, value))
+        }),
+        _ => node.clone(),
+    }
+}
+
+/// Adds the values of `content` that `signed` lacks or contradicts.
+pub fn missing_from(content: &Json, signed: &Json, missing: &mut Vec<NodeId>) {
+    match (&content.value, &signed.value) {
+        (Value::Object(members), Value::Object(signed_members)) => {
+            let by_name: HashMap<&str, &Json> =
+                signed_members.iter().map(|member| (&*member.name, &member.value)).collect();
+            for member in members {
+                match by_name.get(&*member.name) {
+                    Some(signed) => missing_from(&member.value, signed, missing),
+                    None => missing.push(member.value.id),
+                }
+            }
+        }
+        (Value::Array(items), Value::Array(signed_items)) if items.len() == signed_items.len() => {
+            items.iter().zip(signed_items).for_each(|(item, signed)| missing_from(item, signed, missing));
+        }
+        (Value::Null, Value::Null) => {}
+        (Value::Bool(flag), Value::Bool(signed)) if flag == signed => {}
+        (Value::String(text), Value::String(signed)) if text == signed => {}
+        _ if content.as_f64().is_some() && content.as_f64() == signed.as_f64() => {}
+        _ => missing.push(content.id),
+    }
+}
+
+/// Adds the values whose text, number or name the two dialects spell differently.
+pub fn spelled_differently(content: &Json, dialects: [Dialect; 2], different: &mut Vec<NodeId>) {
+    let one_escapes = dialects.contains(&Dialect::Jcs) && dialects[0] != dialects[1];
+    let differs = |text: &str| one_escapes && text.contains(|c| c >= '\u{7f}');
+    content.each_value(&mut |name, node| {
+        let number_differs =
+            node.as_f64().is_some() && node.to_canonical(dialects[0]) != node.to_canonical(dialects[1]);
+        if number_differs || name.is_some_and(differs) || node.as_str().is_some_and(differs) {
+            different.push(node.id);
+        }
+    });
+}

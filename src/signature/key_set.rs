@@ -1,0 +1,178 @@
+//! A JWK Set, read key by key so that one bad key does not spoil the rest.
+
+use super::{Algorithm, PublicKey};
+use crate::json::{self, Json, ParseError, Value};
+use crate::limits;
+use crate::text::secrets::PRIVATE_JWK_MEMBERS;
+use crate::text::{self, quote};
+use jiff::Timestamp;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+#[derive(Debug)]
+pub struct KeySet {
+    bytes: Vec<u8>,
+    pub keys: Vec<Jwk>,
+}
+
+#[derive(Debug)]
+pub struct Jwk {
+    pub kid: Option<String>,
+    /// The key with its thumbprint, or why it cannot check signatures.
+    pub material: Result<(PublicKey, String), String>,
+    pub is_private: bool,
+    canonical: Vec<u8>,
+    algorithm: Option<String>,
+    /// `exp`, `nbf` and `revoked`, as OpenID Federation adds them to a JWK.
+    expires: Option<f64>,
+    not_before: Option<f64>,
+    is_revoked: bool,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum KeySetError {
+    #[error("it is not valid JSON: {0}")]
+    Json(#[from] ParseError),
+    #[error("it is PEM; a JSON Web Key Set is needed, such as `{{\"keys\": [...]}}`")]
+    Pem,
+    #[error("it has no `keys` array")]
+    NoKeys,
+    #[error("it has {0} keys; the limit is {limit}", limit = limits::KEYS)]
+    TooManyKeys(usize),
+    #[error("key {0} holds private or symmetric material; supply public keys only")]
+    Private(usize),
+}
+
+impl KeySet {
+    /// A set as a server published it.
+    pub fn fetched(bytes: Vec<u8>) -> Result<Self, KeySetError> {
+        let keys = read_keys(&bytes, false)?;
+        Ok(Self { bytes, keys })
+    }
+
+    /// A set, or a single key, that the user trusts.
+    pub fn supplied(bytes: Vec<u8>) -> Result<Self, KeySetError> {
+        let keys = read_keys(&bytes, true)?;
+        match keys.iter().position(|key| key.is_private) {
+            Some(index) => Err(KeySetError::Private(index + 1)),
+            None => Ok(Self { bytes, keys }),
+        }
+    }
+
+    /// The same keys, written so that layout and order leave no trace.
+    pub fn normalised(mut self) -> Self {
+        self.keys.sort_by(|a, b| a.canonical.cmp(&b.canonical));
+        self.keys.dedup_by(|a, b| a.canonical == b.canonical);
+        let keys: Vec<&[u8]> = self.keys.iter().map(|key| &key.canonical[..]).collect();
+        self.bytes = [br#"{"keys":["#, &keys.join(&b',')[..], b"]}"].concat();
+        self
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    pub fn private_keys(&self) -> impl Iterator<Item = &Jwk> {
+        self.keys.iter().filter(|key| key.is_private)
+    }
+}
+
+/// A policy stores its pinned keys as their JSON text.
+impl Serialize for KeySet {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        String::from_utf8_lossy(&self.bytes).serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for KeySet {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::supplied(String::deserialize(deserializer)?.into_bytes()).map_err(serde::de::Error::custom)
+    }
+}
+
+fn read_keys(bytes: &[u8], may_be_single: bool) -> Result<Vec<Jwk>, KeySetError> {
+    let text = text::decode(bytes).map_err(|lossy| json::parse_error_in_encoding(&lossy))?;
+    if text.trim_start().starts_with("-----BEGIN") {
+        return Err(KeySetError::Pem);
+    }
+    let root = json::parse(&text)?;
+    let keys = match root.get("keys") {
+        Some(keys) if keys.is_array() => keys.items(),
+        None if may_be_single && root.get("kty").is_some() => std::slice::from_ref(&root),
+        _ => return Err(KeySetError::NoKeys),
+    };
+    if keys.len() > limits::KEYS {
+        return Err(KeySetError::TooManyKeys(keys.len()));
+    }
+    Ok(keys.iter().map(Jwk::read).collect())
+}
+
+impl Jwk {
+    fn read(jwk: &Json) -> Self {
+        let is_private =
+            PRIVATE_JWK_MEMBERS.iter().any(|name| jwk.get_set(name).is_some_and(|value| !value.is_empty()));
+        // A private key stays recognisable whatever its `use`, so that its public twin is refused.
+        let purpose = if is_private { Ok(()) } else { check_metadata(jwk) };
+        let material = purpose.and_then(|()| PublicKey::from_jwk(jwk)).map(|key| {
+            let thumbprint = key.thumbprint();
+            (key, thumbprint)
+        });
+        Self {
+            kid: jwk.get_str("kid").map(str::to_owned),
+            material,
+            is_private,
+            canonical: jwk.to_jcs(),
+            algorithm: jwk.get_str("alg").map(str::to_owned),
+            expires: jwk.get("exp").and_then(Json::as_f64),
+            not_before: jwk.get("nbf").and_then(Json::as_f64),
+            is_revoked: jwk.get_set("revoked").is_some_and(|mark| !matches!(mark.value, Value::Bool(false))),
+        }
+    }
+
+    pub fn thumbprint(&self) -> Option<&str> {
+        self.material.as_ref().ok().map(|(_, thumbprint)| thumbprint.as_str())
+    }
+
+    /// A key without a `kid` answers to its thumbprint.
+    pub fn answers_to(&self, kid: &str) -> bool {
+        self.kid.as_deref().or(self.thumbprint()) == Some(kid)
+    }
+
+    /// The key and its thumbprint, if it may check this algorithm.
+    pub fn for_algorithm(&self, algorithm: Algorithm) -> Result<(&PublicKey, &str), String> {
+        let (key, thumbprint) = self.material.as_ref().map_err(String::clone)?;
+        match &self.algorithm {
+            Some(own) if Algorithm::from_name(own) != Some(algorithm) => {
+                Err(format!("it is for {}, not {algorithm}", quote(own)))
+            }
+            _ if !key.suits(algorithm) => Err(format!("its type does not suit {algorithm}")),
+            _ => Ok((key, thumbprint)),
+        }
+    }
+
+    /// How the key's own set withdraws it at this time, if it does.
+    pub fn withdrawal(&self, now: Timestamp) -> Option<&'static str> {
+        let now = now.as_second() as f64;
+        if self.is_revoked {
+            Some("is marked as revoked")
+        } else if self.expires.is_some_and(|end| end <= now) {
+            Some("has expired")
+        } else if self.not_before.is_some_and(|start| now < start) {
+            Some("is not valid yet")
+        } else {
+            None
+        }
+    }
+}
+
+fn check_metadata(jwk: &Json) -> Result<(), String> {
+    let is_verify = |operation: &Json| operation.as_str() == Some("verify");
+    let check = |name: &str, holds: &dyn Fn(&Json) -> bool, demand: &str| match jwk.get_set(name) {
+        Some(value) if !holds(value) => Err(format!("its `{name}` {demand}")),
+        _ => Ok(()),
+    };
+    check("use", &|usage| usage.as_str() == Some("sig"), "is not `sig`")?;
+    check("key_ops", &|operations| operations.items().iter().any(is_verify), "lacks `verify`")?;
+    check("alg", &|name| name.as_str().is_some(), "is not a string")?;
+    check("exp", &|time| time.as_f64().is_some(), "is not a number of seconds")?;
+    check("nbf", &|time| time.as_f64().is_some(), "is not a number of seconds")
+}

@@ -1,0 +1,77 @@
+//! A card's payload under each profile, built on first use.
+
+use super::{Profile, coverage};
+use crate::card::Card;
+use crate::json::{Json, NodeId};
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use std::cell::OnceCell;
+
+pub struct Payloads<'a> {
+    card: Card<'a>,
+    built: [OnceCell<Payload<'a>>; 5],
+}
+
+struct Payload<'a> {
+    content: Json<'a>,
+    bytes: Vec<u8>,
+    uncovered: OnceCell<Vec<NodeId>>,
+}
+
+impl<'a> Payloads<'a> {
+    pub fn new(card: Card<'a>) -> Self {
+        Self { card, built: Default::default() }
+    }
+
+    fn payload(&self, profile: Profile) -> &Payload<'a> {
+        self.built[profile as usize].get_or_init(|| {
+            let content = profile.select(self.card.root);
+            Payload { bytes: content.to_canonical(profile.dialect()), content, uncovered: OnceCell::new() }
+        })
+    }
+
+    pub fn bytes(&self, profile: Profile) -> &[u8] {
+        &self.payload(profile).bytes
+    }
+
+    /// RFC 7515 section 5.1.
+    pub fn signing_input(&self, protected: &str, profile: Profile) -> String {
+        let mut input = format!("{protected}.");
+        URL_SAFE_NO_PAD.encode_string(self.bytes(profile), &mut input);
+        input
+    }
+
+    /// The meaningful values that a signature under `profile` leaves out, in document order.
+    pub fn uncovered(&self, profile: Profile) -> &[NodeId] {
+        if !profile.is_sdk() {
+            // Meaning is defined by the specification's form, and `jcs` signs a superset of it.
+            return &[];
+        }
+        let signed = self.payload(profile);
+        signed.uncovered.get_or_init(|| {
+            let content = coverage::meaningful(self.card, &self.payload(Profile::Specification).content);
+            let mut missing = Vec::new();
+            coverage::missing_from(&content, &signed.content, &mut missing);
+            missing
+        })
+    }
+
+    /// The values that make two profiles' bytes differ, in document order.
+    pub fn differences(&self, one: Profile, other: Profile) -> Vec<NodeId> {
+        let (first, second) = (&self.payload(one).content, &self.payload(other).content);
+        let mut different = Vec::new();
+        coverage::missing_from(first, second, &mut different);
+        coverage::missing_from(second, first, &mut different);
+        if one.dialect() != other.dialect() {
+            coverage::spelled_differently(second, [one.dialect(), other.dialect()], &mut different);
+        }
+        different.sort_unstable();
+        different.dedup();
+        different
+    }
+
+    /// Whether an SDK would sign exactly the same bytes.
+    pub fn fits_an_sdk(&self, profile: Profile) -> bool {
+        Profile::ALL.into_iter().any(|sdk| sdk.is_sdk() && self.bytes(sdk) == self.bytes(profile))
+    }
+}

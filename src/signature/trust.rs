@@ -1,0 +1,192 @@
+//! Which keys may vouch for a card.
+
+use super::key_set::Jwk;
+use super::{Algorithm, Header, KeySet, Profile, PublicKey, header};
+use crate::card::Card;
+use crate::card::endpoints::parse_absolute;
+use crate::digest::sha256_hex;
+use crate::failure::Failure;
+use crate::limits;
+use crate::text::{quote, quote_list};
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use url::Url;
+
+/// The policy's and the capture's say in a signature check.
+pub struct Trust<'a> {
+    pub profiles: &'a BTreeSet<Profile>,
+    pub algorithms: &'a BTreeSet<Algorithm>,
+    pub revoked: &'a BTreeSet<String>,
+    /// When set, no other thumbprint is accepted.
+    pub pinned: Option<&'a BTreeSet<String>>,
+    /// When set, no key is fetched.
+    pub supplied: Option<(&'a KeySet, KeySource)>,
+    /// The card's final URL.
+    pub card_url: Option<&'a Url>,
+    pub fetched: &'a [KeyRetrieval],
+    pub now: Timestamp,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum KeySource {
+    /// Given with `--jwks`.
+    Supplied,
+    /// Pinned in the policy.
+    Pinned,
+    /// Fetched from the protected `jku`.
+    Jku,
+    /// Fetched from `/.well-known/jwks.json`.
+    WellKnown,
+}
+
+impl KeySource {
+    pub fn is_fetched(self) -> bool {
+        matches!(self, Self::Jku | Self::WellKnown)
+    }
+}
+
+/// What came of fetching one key set.
+#[derive(Clone, Debug)]
+pub struct KeyRetrieval {
+    /// Names the URL without keeping its query values.
+    pub url_sha256: String,
+    pub result: Result<Arc<KeySet>, Failure>,
+}
+
+/// Why a signature has no key to be checked with.
+pub enum NoKey {
+    Refused(String),
+    Unavailable { reason: String, is_transient: bool },
+}
+
+pub struct Candidates<'a> {
+    pub keys: Vec<(&'a PublicKey, &'a str)>,
+    pub source: KeySource,
+    pub url: Option<Url>,
+}
+
+fn unavailable(reason: impl Into<String>) -> NoKey {
+    NoKey::Unavailable { reason: reason.into(), is_transient: false }
+}
+
+/// The origin rule: HTTPS, on exactly the card's origin when that is known.
+pub fn check_jku(jku: &str, card_url: Option<&Url>) -> Result<Url, String> {
+    let refuse = |why: &str| Err(format!("The `jku` {} {why}.", quote(jku)));
+    let mut url = match parse_absolute(jku) {
+        Ok(url) => url,
+        Err(why) => return refuse(why),
+    };
+    if url.scheme() != "https" {
+        return refuse("is not HTTPS");
+    }
+    if !url.username().is_empty() || url.password().is_some() {
+        return refuse("holds a user name or password");
+    }
+    if let Some(origin) = card_url.map(Url::origin).filter(|origin| *origin != url.origin()) {
+        return refuse(&format!("is not on the card's origin, {}", quote(&origin.ascii_serialization())));
+    }
+    url.set_fragment(None);
+    Ok(url)
+}
+
+impl<'a> Trust<'a> {
+    /// The key sets that the card's signatures need and may have.
+    pub fn urls_to_fetch(&self, card: Card) -> Vec<Url> {
+        let entries = card.root.get("signatures").map_or(&[][..], |signatures| signatures.items());
+        let mut urls = Vec::new();
+        if self.supplied.is_none() && entries.len() <= limits::SIGNATURES {
+            for entry in entries {
+                if let (header, Ok(_)) = header::read(entry, self.algorithms)
+                    && let Ok((url, _)) = self.locate(&header)
+                    && !urls.contains(&url)
+                {
+                    urls.push(url);
+                }
+            }
+        }
+        urls
+    }
+
+    fn locate(&self, header: &Header) -> Result<(Url, KeySource), NoKey> {
+        let jku = header.jku.as_deref().map(|jku| check_jku(jku, self.card_url));
+        match (jku.transpose().map_err(NoKey::Refused)?, self.card_url) {
+            (_, None) => Err(unavailable("A local card has no origin to fetch a key from; give `--jwks` or `--url`.")),
+            (Some(jku), _) => Ok((jku, KeySource::Jku)),
+            (None, Some(card_url)) if card_url.scheme() == "https" => {
+                let url = card_url.join("/.well-known/jwks.json").expect("an absolute path joins any HTTPS URL");
+                Ok((url, KeySource::WellKnown))
+            }
+            (None, Some(_)) => {
+                Err(unavailable("The card's origin is plain HTTP, and keys are fetched only over HTTPS."))
+            }
+        }
+    }
+
+    fn fetched_set(&self, url: &Url) -> Result<&'a KeySet, NoKey> {
+        let url_sha256 = sha256_hex(url.as_str().as_bytes());
+        let shown = || quote(url.as_str());
+        match self.fetched.iter().find(|retrieval| retrieval.url_sha256 == url_sha256).map(|found| &found.result) {
+            Some(Ok(set)) => Ok(set),
+            Some(Err(failure)) => Err(NoKey::Unavailable {
+                reason: format!("The key set at {} could not be retrieved. {failure}", shown()),
+                is_transient: failure.reason.is_transient(),
+            }),
+            None => Err(unavailable(format!("The key set at {} was not retrieved.", shown()))),
+        }
+    }
+
+    /// The keys to try for a signature. There is at least one.
+    pub(super) fn candidates(&self, header: &Header, algorithm: Algorithm) -> Result<Candidates<'a>, NoKey> {
+        let (set, source, url) = match self.supplied {
+            Some((set, source)) => (set, source, None),
+            None => {
+                let (url, source) = self.locate(header)?;
+                (self.fetched_set(&url)?, source, Some(url))
+            }
+        };
+        let kid = header.kid.as_deref().unwrap_or_default();
+        let (mut keys, mut obstacle) = (Vec::new(), None);
+        for jwk in set.keys.iter().filter(|jwk| jwk.answers_to(kid)) {
+            match self.admit(jwk, kid, algorithm) {
+                Ok(key) if keys.contains(&key) => {}
+                Ok(key) => keys.push(key),
+                Err(_) if matches!(obstacle, Some(NoKey::Refused(_))) => {}
+                Err(reason) => obstacle = Some(reason),
+            }
+        }
+        if keys.is_empty() {
+            return Err(obstacle.unwrap_or_else(|| no_such_key(set, kid, url.as_ref())));
+        }
+        Ok(Candidates { keys, source, url })
+    }
+
+    fn admit(&self, jwk: &'a Jwk, kid: &str, algorithm: Algorithm) -> Result<(&'a PublicKey, &'a str), NoKey> {
+        let unusable = |why: &str| unavailable(format!("The key {} cannot be used: {why}.", quote(kid)));
+        let (key, thumbprint) = jwk.for_algorithm(algorithm).map_err(|why| unusable(&why))?;
+        let refuse =
+            |why: &str| Err(NoKey::Refused(format!("The key {} (thumbprint `{thumbprint}`) {why}.", quote(kid))));
+        let fetched_sets = self.fetched.iter().filter_map(|retrieval| retrieval.result.as_deref().ok());
+        if self.revoked.contains(thumbprint) {
+            refuse("is revoked by the policy")
+        } else if let Some(why) = jwk.withdrawal(self.now) {
+            refuse(why)
+        } else if self.pinned.is_some_and(|pinned| !pinned.contains(thumbprint)) {
+            refuse("is not one that the policy pins for this origin")
+        } else if fetched_sets.flat_map(KeySet::private_keys).any(|leaked| leaked.thumbprint() == Some(thumbprint)) {
+            Err(unusable("its private half is published"))
+        } else {
+            Ok((key, thumbprint))
+        }
+    }
+}
+
+fn no_such_key(set: &KeySet, kid: &str, url: Option<&Url>) -> NoKey {
+    let place = url.map_or("The supplied key set".to_owned(), |url| format!("The key set at {}", quote(url.as_str())));
+    let kids: Vec<&str> = set.keys.iter().filter_map(|key| key.kid.as_deref()).collect();
+    let others = if kids.is_empty() { String::new() } else { format!(" It has {}.", quote_list(&kids)) };
+    unavailable(format!("{place} has no key with the `kid` {}.{others}", quote(kid)))
+}

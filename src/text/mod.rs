@@ -1,0 +1,146 @@
+//! Makes untrusted text fit to show: no secrets, no hidden or controlling characters.
+
+pub mod secrets;
+
+use std::borrow::Cow;
+use std::fmt::Write;
+use url::Url;
+
+/// What stands in for a withheld value.
+pub const MASK: &str = "***";
+
+/// Decodes UTF-8, or UTF-16 behind a byte-order mark. `Err` holds the lossy decoding.
+pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Cow<'_, str>> {
+    let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
+    if malformed { Err(text) } else { Ok(text) }
+}
+
+/// Characters that change the direction of the text around them.
+pub fn is_direction_control(c: char) -> bool {
+    matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Characters that a reader does not see, or that a terminal or XML parser acts on.
+pub fn is_unseen(c: char) -> bool {
+    c.is_control()
+        || is_direction_control(c)
+        || matches!(c,
+            '\u{ad}' | '\u{34f}' | '\u{115f}' | '\u{1160}' | '\u{180e}' | '\u{200b}'..='\u{200d}'
+            | '\u{2028}' | '\u{2029}' | '\u{2060}'..='\u{206f}' | '\u{3164}' | '\u{feff}'
+            | '\u{ffa0}' | '\u{fff9}'..='\u{fffb}' | '\u{fffe}' | '\u{ffff}'
+            | '\u{e0000}'..='\u{e01ef}')
+}
+
+/// Replaces each character that `needs_escape` picks with its JSON escape.
+pub fn escape(text: &str, needs_escape: impl Fn(char) -> bool) -> Cow<'_, str> {
+    if !text.contains(&needs_escape) {
+        return text.into();
+    }
+    let mut escaped = String::with_capacity(text.len() + 16);
+    for c in text.chars() {
+        if needs_escape(c) {
+            for unit in c.encode_utf16(&mut [0; 2]) {
+                let _ = write!(escaped, "\\u{unit:04x}");
+            }
+        } else {
+            escaped.push(c);
+        }
+    }
+    escaped.into()
+}
+
+/// The text on one line, with every unseen character spelled out.
+pub fn visible(text: &str) -> Cow<'_, str> {
+    escape(text, is_unseen)
+}
+
+/// The first `count` characters.
+pub fn head(text: &str, count: usize) -> &str {
+    text.char_indices().nth(count).map_or(text, |(end, _)| &text[..end])
+}
+
+/// Untrusted text with secrets masked, cut to `count` characters.
+pub fn abridge(text: &str, count: usize) -> String {
+    // Mask before cutting, or the start of a secret would survive.
+    let masked = secrets::mask(&text[..text.floor_char_boundary(4096)]);
+    let shown = head(&masked, count);
+    if shown.len() < masked.len() { format!("{shown}…") } else { shown.to_owned() }
+}
+
+/// Untrusted text for use in a message.
+///
+/// Messages hold such text only between backticks, and it contains none. Renderers rely on
+/// that to keep it literal.
+pub fn quote(text: &str) -> String {
+    quote_up_to(text, 100)
+}
+
+pub fn quote_up_to(text: &str, count: usize) -> String {
+    match text {
+        "" => "`\"\"`".to_owned(),
+        _ => format!("`{}`", escape(&abridge(text, count), |c| c == '`' || is_unseen(c))),
+    }
+}
+
+/// The first few items, quoted and joined, and how many remain.
+pub fn quote_list(items: &[impl AsRef<str>]) -> String {
+    const SHOWN: usize = 4;
+    let quoted: Vec<String> = items.iter().take(SHOWN).map(|item| quote(item.as_ref())).collect();
+    match items.len().saturating_sub(SHOWN) {
+        0 => quoted.join(", "),
+        rest => format!("{} and {rest} more", quoted.join(", ")),
+    }
+}
+
+/// The candidate that `word` most likely misspells.
+pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let fold = |text: &str| text.replace(['_', '-', ' '], "").to_lowercase();
+    let word = fold(head(word, 64));
+    candidates
+        .into_iter()
+        .filter(|candidate| candidate.len().abs_diff(word.len()) <= 6)
+        .map(|candidate| (strsim::osa_distance(&word, &fold(candidate)), candidate))
+        .filter(|(distance, candidate)| *distance <= (candidate.len() / 4).min(2))
+        .min_by_key(|(distance, _)| *distance)
+        .map(|(_, candidate)| candidate)
+}
+
+/// The URL without its user, password, query values and fragment.
+pub fn redact_url(url: &Url) -> Url {
+    let mut redacted = url.clone();
+    let _ = redacted.set_username("");
+    let _ = redacted.set_password(None);
+    redacted.set_fragment(None);
+    if let Some(query) = url.query().filter(|query| !query.is_empty()) {
+        let masked = query.split('&').map(|pair| match pair.split_once('=') {
+            Some((name, value)) if !value.trim_matches('=').is_empty() => format!("{name}={MASK}"),
+            _ => MASK.to_owned(),
+        });
+        redacted.set_query(Some(&masked.collect::<Vec<_>>().join("&")));
+    }
+    redacted
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_quote_is_one_literal_span() {
+        assert_eq!(quote("a`b\n\u{1b}[2J\u{9b}\u{202e}"), r"`a\u0060b\u000a\u001b[2J\u009b\u202e`");
+        assert_eq!(quote_up_to("ééééé", 3), "`ééé…`");
+    }
+
+    #[test]
+    fn urls_lose_everything_that_could_be_a_credential() {
+        let url = "https://me:pw@example.com/a?key=s3cret&bare&cGFk==#part".parse().unwrap();
+        assert_eq!(redact_url(&url).as_str(), "https://example.com/a?key=***&***&***");
+    }
+
+    #[test]
+    fn short_names_are_not_guessed_from_other_short_names() {
+        assert_eq!(closest("descripton", ["name", "description"]), Some("description"));
+        assert_eq!(closest("URL", ["url"]), Some("url"));
+        assert_eq!(closest("uri", ["url"]), None);
+    }
+}

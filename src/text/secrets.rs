@@ -1,0 +1,290 @@
+//! Recognises credentials in text, so that they can be reported and masked.
+//!
+//! A match fails a card, so each pattern needs a vendor prefix or a telling context. Looking
+//! random is not enough: cards hold hashes, public keys and wallet addresses.
+
+use super::MASK;
+use std::borrow::Cow;
+use std::ops::Range;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// A credential, and what to call it.
+    Credential(&'static str),
+    /// A credential that is part of a URL.
+    InUrl,
+    /// Probably harmless, yet never shown: a URL's user or query value.
+    Withheld,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Secret {
+    pub range: Range<usize>,
+    pub kind: Kind,
+}
+
+/// Prefix, least length of the rest, and name.
+const VENDOR_TOKENS: [(&str, usize, &str); 22] = [
+    ("AKIA", 16, "an AWS access key"),
+    ("ASIA", 16, "an AWS access key"),
+    ("AIza", 35, "a Google API key"),
+    ("GOCSPX-", 24, "a Google client secret"),
+    ("ghp_", 30, "a GitHub token"),
+    ("gho_", 30, "a GitHub token"),
+    ("ghs_", 30, "a GitHub token"),
+    ("ghu_", 30, "a GitHub token"),
+    ("ghr_", 30, "a GitHub token"),
+    ("github_pat_", 30, "a GitHub token"),
+    ("glpat-", 20, "a GitLab token"),
+    ("xoxb-", 20, "a Slack token"),
+    ("xoxp-", 20, "a Slack token"),
+    ("xapp-", 20, "a Slack token"),
+    ("sk_live_", 16, "a Stripe key"),
+    ("rk_live_", 16, "a Stripe key"),
+    ("whsec_", 24, "a webhook secret"),
+    ("sk-", 24, "a model provider's API key"),
+    ("gsk_", 40, "a model provider's API key"),
+    ("hf_", 30, "a Hugging Face token"),
+    ("npm_", 36, "an npm token"),
+    ("pypi-", 50, "a PyPI token"),
+];
+
+const SHORTEST_TOKEN: usize = 20;
+
+/// Masking shorter values wherever they occur would blank out ordinary words.
+pub const SHORTEST_TRACED: usize = 6;
+
+/// The members of a JWK that are private or symmetric.
+pub const PRIVATE_JWK_MEMBERS: [&str; 9] = ["d", "p", "q", "dp", "dq", "qi", "oth", "k", "priv"];
+
+/// Everything in `text` that must not be shown. Ranges may overlap.
+pub fn find(text: &str) -> Vec<Secret> {
+    let mut found = Vec::new();
+    if text.len() >= SHORTEST_TOKEN {
+        find_private_key(text, &mut found);
+        find_tokens(text, &mut found);
+    }
+    if text.as_bytes().contains(&b':') {
+        find_in_urls(text, &mut found);
+    }
+    found
+}
+
+pub fn mask(text: &str) -> Cow<'_, str> {
+    let mut found = find(text);
+    if found.is_empty() {
+        return text.into();
+    }
+    found.sort_by_key(|secret| secret.range.start);
+    let (mut masked, mut done) = (String::new(), 0);
+    for Secret { range, .. } in found {
+        if range.start >= done {
+            masked.push_str(&text[done..range.start]);
+            masked.push_str(MASK);
+        }
+        done = done.max(range.end);
+    }
+    (masked + &text[done..]).into()
+}
+
+/// Whether a member or parameter called `name` is giving away a credential in `value`.
+pub fn is_named_secret(name: &str, value: &str) -> bool {
+    const PASSWORDS: [&str; 3] = ["password", "passwd", "passphrase"];
+    const KEYS: [&str; 13] = [
+        "secret",
+        "secretkey",
+        "apikey",
+        "accesskey",
+        "privatekey",
+        "accesstoken",
+        "refreshtoken",
+        "authtoken",
+        "apitoken",
+        "bearertoken",
+        "sessiontoken",
+        "credential",
+        "credentials",
+    ];
+    if value.len() < 8 || !looks_generated(value) {
+        return false;
+    }
+    let name = name.replace(['_', '-'], "").to_lowercase();
+    let ends_with = |endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending));
+    let names_a_key = ends_with(&KEYS) || (name == "token" && !is_asset_address(value));
+    ends_with(&PASSWORDS) || (names_a_key && value.len() >= 16)
+}
+
+/// Payment extensions use `token` for a currency's contract address.
+fn is_asset_address(value: &str) -> bool {
+    let base58 = |c: char| c.is_ascii_alphanumeric() && !"0OIl".contains(c);
+    value.starts_with("0x") || value.contains(':') || ((43..=44).contains(&value.len()) && value.chars().all(base58))
+}
+
+/// One word that mixes letters and digits, and is no URL, variable name or placeholder.
+fn looks_generated(value: &str) -> bool {
+    let is_variable = value.contains('_') && !value.contains(|c: char| c.is_ascii_lowercase());
+    value.bytes().all(|byte| byte.is_ascii_graphic())
+        && value.contains(|c: char| c.is_ascii_digit())
+        && value.contains(|c: char| c.is_ascii_alphabetic())
+        && !value.contains("://")
+        && !value.starts_with('/')
+        && !is_variable
+        && !is_placeholder(value)
+}
+
+fn is_placeholder(value: &str) -> bool {
+    const HINTS: [&str; 9] = ["your", "xxxx", "placeholder", "redacted", "changeme", "...", "***", "%3c", "%7b"];
+    let value = value.to_lowercase();
+    value.contains(['<', '{', '[', '…']) || value.starts_with('$') || HINTS.iter().any(|hint| value.contains(hint))
+}
+
+fn find_private_key(text: &str, found: &mut Vec<Secret>) {
+    const LABEL: &str = "PRIVATE KEY-----";
+    if let Some(start) = text.find(LABEL).map(|at| at + LABEL.len())
+        && text.len() - start > 40
+    {
+        let end = text.rfind("-----END").filter(|end| *end > start).unwrap_or(text.len());
+        let has_key_material = text[start..end].split_whitespace().any(|word| word.len() >= 32);
+        if has_key_material {
+            found.push(Secret { range: start..end, kind: Kind::Credential("a private key") });
+        }
+    }
+}
+
+fn find_tokens(text: &str, found: &mut Vec<Secret>) {
+    let in_token = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-.".contains(byte);
+    let mut next = 0;
+    for run in text.as_bytes().split(|byte| !in_token(byte)) {
+        let start = next;
+        next += run.len() + 1;
+        if run.len() < SHORTEST_TOKEN {
+            continue;
+        }
+        let token = text[start..start + run.len()].trim_end_matches('.');
+        let after_bearer = text.as_bytes()[start.saturating_sub(7)..start].eq_ignore_ascii_case(b"bearer ");
+        // A value that is nothing but a JWT is usually a public badge or credential proof.
+        let is_jwt = token.starts_with("eyJ") && token.split('.').count() == 3 && token != text;
+        let name = vendor_of(token)
+            .or((is_jwt && !is_placeholder(token)).then_some("a JSON Web Token"))
+            .or((after_bearer && looks_generated(token) && is_unbroken(token)).then_some("a bearer token"));
+        if let Some(name) = name {
+            // Standard base64 runs on past the characters that tokens are split at.
+            let in_base64 = |byte: &&u8| in_token(byte) || b"+/=".contains(byte);
+            let tail = text.as_bytes()[start + run.len()..].iter().take(256).take_while(in_base64).count();
+            let end = if tail == 0 { start + token.len() } else { start + run.len() + tail };
+            found.push(Secret { range: start..end, kind: Kind::Credential(name) });
+        }
+    }
+}
+
+/// Identifiers such as `sk-weather-forecast-lookup-v2` are made of short words; keys are not.
+fn is_unbroken(token: &str) -> bool {
+    token
+        .split(['-', '_', '.'])
+        .any(|part| part.len() >= 16 || (part.len() >= 10 && part.contains(|c: char| c.is_ascii_digit())))
+}
+
+fn vendor_of(token: &str) -> Option<&'static str> {
+    VENDOR_TOKENS.iter().find_map(|(prefix, least, name)| {
+        let rest = token.strip_prefix(prefix)?.split('.').next()?;
+        let fits = match *prefix {
+            "AKIA" | "ASIA" => {
+                rest.len() == *least && rest.bytes().all(|b| b.is_ascii_uppercase() || b.is_ascii_digit())
+            }
+            _ => rest.len() >= *least && is_unbroken(rest),
+        };
+        (fits && !is_placeholder(rest)).then_some(*name)
+    })
+}
+
+fn find_in_urls(text: &str, found: &mut Vec<Secret>) {
+    let mut next = 0;
+    for word in text.split([' ', '\n', '\t', '"']) {
+        let word_start = next;
+        next += word.len() + 1;
+        let Some((scheme, rest)) = word.split_once("://") else { continue };
+        let start = word_start + scheme.len() + 3;
+        find_in_userinfo(rest, start, found);
+        if let Some((before, query)) = rest.split_once('?') {
+            find_in_query(query, start + before.len() + 1, found);
+        }
+    }
+}
+
+fn find_in_userinfo(after_scheme: &str, start: usize, found: &mut Vec<Secret>) {
+    const STAND_INS: [&str; 6] = ["", "pass", "password", "pwd", "secret", "token"];
+    let authority = after_scheme.split(['/', '?', '#']).next().unwrap_or_default();
+    let Some((userinfo, _)) = authority.rsplit_once('@') else { return };
+    let password = userinfo.split_once(':').map_or("", |(_, password)| password);
+    let is_real = !STAND_INS.contains(&password.to_lowercase().as_str()) && !is_placeholder(password);
+    let end = start + userinfo.len();
+    found.push(Secret { range: start..end, kind: Kind::Withheld });
+    if is_real {
+        found.push(Secret { range: end - password.len()..end, kind: Kind::InUrl });
+    }
+}
+
+fn find_in_query(query: &str, mut start: usize, found: &mut Vec<Secret>) {
+    for pair in query.split('&') {
+        let (name, value) = pair.split_once('=').unwrap_or(("", pair));
+        let end = start + pair.len();
+        if !value.is_empty() {
+            let name = if name == "key" { "apikey" } else { name };
+            let kind = if is_named_secret(name, value) { Kind::InUrl } else { Kind::Withheld };
+            found.push(Secret { range: end - value.len()..end, kind });
+        }
+        start = end + 1;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn is_reported(text: &str) -> bool {
+        find(text).iter().any(|secret| secret.kind != Kind::Withheld)
+    }
+
+    #[test]
+    fn credentials_are_found_and_masked() {
+        let body = "Zq8Lm2Vx7Rt4Kp9Wd3Hs6Bn1Cy5Fg0Jr8Ta2";
+        for text in [
+            format!("use ghp_{body}."),
+            format!("sk-proj-{body}"),
+            format!("Authorization: Bearer {body}+/=="),
+            format!("log in with eyJhbGciOiJub25lIn0.eyJzdWIiOiIxIn0.{body}"),
+            format!("postgres://app:{body}@db.example.com/x"),
+            format!("https://example.com/?page=2&api_key={body}"),
+            format!("-----BEGIN PRIVATE KEY-----\n{body}{body}\n-----END PRIVATE KEY-----"),
+        ] {
+            assert!(is_reported(&text), "{text}");
+            assert!(!mask(&text).contains("Zq8L") && !mask(&text).contains("Ta2"), "{text}");
+        }
+    }
+
+    #[test]
+    fn documentation_and_identifiers_are_not() {
+        for text in [
+            "Authorization: Bearer YOUR_ACCESS_TOKEN_GOES_HERE_1",
+            "Bearer token-based-authentication-v2",
+            "sk-xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx",
+            "sk-weather-forecast-lookup-for-harbours",
+            "risk-assessment-2026010112000000000000",
+            "postgres://user:password@host/db",
+            "https://example.com/?api_key={key}&id=9f8e7d6c5b4a39281706f5e4",
+            "Starts with -----BEGIN PRIVATE KEY----- and must be kept out of the card at all times",
+            "eyJhbGciOiJFUzI1NiJ9.eyJzdWIiOiIxIn0.c2lnbmF0dXJl",
+        ] {
+            assert!(!is_reported(text), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_name_makes_a_generated_value_a_secret() {
+        assert!(is_named_secret("client_secret", "9f8e7d6c5b4a39281706f5e4"));
+        assert!(is_named_secret("dbPassword", "hunter2hunter2"));
+        assert!(!is_named_secret("checksum", "9f8e7d6c5b4a39281706f5e4"));
+        assert!(!is_named_secret("apiKey", "HARBOUR_API_KEY_V2"));
+        assert!(!is_named_secret("token", "0x833589fCD6eDb6E08f4c7C32D4f71b54bdA02913"));
+    }
+}
