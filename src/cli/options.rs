@@ -78,8 +78,13 @@ pub fn load_policy(name_or_path: &Path) -> Result<Policy> {
         local::read_file(&path.with_file_name("").join(name), limits::DOCUMENT_BYTES).map_err(|error| error.to_string())
     };
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let load =
-        || -> Result<Policy> { Ok(Policy::from_toml(&read_text(path, limits::SETTINGS_BYTES)?, &name, &read_pinned)?) };
+    let load = || -> Result<Policy> {
+        match read_text(path, limits::SETTINGS_BYTES)? {
+            // A failed download or template must not turn a strict gate into the default one.
+            text if text.trim().is_empty() => refuse("it is empty"),
+            text => Ok(Policy::from_toml(&text, &name, &read_pinned)?),
+        }
+    };
     load().doing(|| format!("cannot use the policy {}", path.display()))
 }
 

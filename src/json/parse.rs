@@ -70,6 +70,8 @@ fn describe(error: &serde_json::Error, text: &str, offset: usize) -> String {
         "the document is empty"
     } else if error.is_eof() {
         "the document ends too early"
+    } else if rest.starts_with("```") {
+        "remove the Markdown fence around the JSON"
     } else if rest.starts_with("//") || rest.starts_with("/*") {
         "JSON has no comments"
     } else if rest.starts_with(['\'', '“', '”']) {

@@ -57,7 +57,10 @@ pub fn is_production_ready(scores: Scores) -> bool {
 }
 
 pub fn grade(weighed: &[Weighed]) -> Grade {
-    let severities = counted(weighed, &[Effect::Compliance, Effect::Trust, Effect::Gate]);
+    let mut severities = counted(weighed, &[Effect::Compliance, Effect::Trust]);
+    // A gate often restates another finding, so it counts only where none is as severe.
+    let gate = counted(weighed, &[Effect::Gate]).into_iter().max();
+    severities.extend(gate.filter(|gate| !severities.contains(gate)));
     let count = |wanted| severities.iter().filter(|severity| **severity == wanted).count();
     match (count(Severity::Critical), count(Severity::High), count(Severity::Medium)) {
         (1.., _, _) | (_, 3.., _) => Grade::F,

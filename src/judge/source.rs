@@ -158,6 +158,9 @@ fn excerpt(text: &str, range: Range<usize>) -> Excerpt {
         None => show(earlier.trim_start(), false),
     };
     let marked = head(token, MARKED_CHARS);
+    // A bracket alone on its line says nothing, so its first content follows it.
+    let indented = head(later, 256);
+    let later = if matches!(token, "{" | "[") { &later[indented.len() - indented.trim_start().len()..] } else { later };
     let window = head(later, CONTEXT_CHARS);
     let after = match window.split_once(is_break) {
         _ if marked.len() < token.len() || token.contains(is_break) => String::new(),

@@ -6,7 +6,7 @@ pub use file::{PolicyError, PolicyFile};
 
 use crate::card::Shape;
 use crate::digest::sha256_hex;
-use crate::rules::{self, Basis, Rule, Severity};
+use crate::rules::{self, Basis, Effect, Rule, Severity};
 use crate::signature::{Algorithm, KeySet, Profile};
 use jiff::civil::Date;
 use schemars::JsonSchema;
@@ -183,7 +183,12 @@ impl Settings {
 
     /// `None` when the rule is off.
     pub fn severity_of(&self, rule: &Rule) -> Option<Severity> {
-        self.rules.get(rule.id).copied().unwrap_or(Some(self.default_severity(rule)))
+        // Policy files cannot touch a gate, but settings may also come from someone's bundle.
+        self.rules
+            .get(rule.id)
+            .filter(|_| rule.effect != Effect::Gate)
+            .copied()
+            .unwrap_or(Some(self.default_severity(rule)))
     }
 
     /// A policy that gives an advisory rule a severity means it to count.

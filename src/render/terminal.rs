@@ -1,5 +1,6 @@
 //! Wrapping and colour for text output.
 
+use crate::text::visible;
 use anstyle::{AnsiColor, Style};
 use std::fmt::Write;
 use unicode_width::UnicodeWidthStr;
@@ -29,7 +30,7 @@ pub fn defuse_log_commands(text: String) -> String {
     if text.contains("##") { text.replace("##[", r"##\u005b").replace("##vso[", r"##vso\u005b") } else { text }
 }
 
-/// Text being laid out. All that is added must already be free of control characters.
+/// Text being laid out. Control characters in what is added are spelled out.
 pub struct Page {
     terminal: Terminal,
     text: String,
@@ -52,7 +53,7 @@ impl Page {
             self.text.push('\\');
         }
         let style = if self.terminal.has_colour { style } else { PLAIN };
-        let _ = write!(self.text, "{style}{text}{style:#}");
+        let _ = write!(self.text, "{style}{}{style:#}", visible(text));
         self
     }
 

@@ -197,7 +197,7 @@ fn check_object(card: Card, object: &Json, message: &'static Message, out: &mut 
         |field: &Field| if card.is_legacy() { object.get_set(field.name) } else { object.field(field.name) }.is_some();
     let mut lacking: Vec<&Field> =
         message.fields.iter().filter(|field| field.is_required() && !is_set(field)).collect();
-    let mut unset: Option<Vec<&str>> = None;
+    let mut unset: Option<Vec<&Field>> = None;
     for member in object.members().iter().filter(|member| message.field(&member.name).is_none()) {
         let place = Place::Name(member.value.id);
         if let Some(index) = lacking.iter().position(|field| stands_in_for(member, field, message)) {
@@ -212,9 +212,10 @@ fn check_object(card: Card, object: &Json, message: &'static Message, out: &mut 
                     .fix(format!("Rename it to `{name}`."));
             }
         } else if !migration::check_member(card, object, message, member, out) {
-            let names = message.fields.iter().map(|field| field.name);
-            let unset = unset.get_or_insert_with(|| names.filter(|name| object.field(name).is_none()).collect());
-            match closest(&member.name, unset.iter().copied()) {
+            let is_unset = |field: &&Field| object.field(field.name).is_none();
+            let unset = unset.get_or_insert_with(|| message.fields.iter().filter(is_unset).collect());
+            let of_same_type = unset.iter().filter(|field| field.kind.fits(&member.value));
+            match closest(&member.name, of_same_type.map(|field| field.name)) {
                 Some(name) => out
                     .add(&MISSPELLED, place, format!("{} looks like a misspelling of `{name}`.", quote(&member.name)))
                     .fix(format!("Rename it to `{name}`.")),

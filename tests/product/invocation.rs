@@ -12,6 +12,7 @@ fn a_wrong_invocation_is_exit_2() {
     scan("-").flags("--accept-profile sdk").gets_refused("sdk-v1");
     scan("-").flags("--timeout 0").gets_refused("seconds");
     scan("-").flags("--output report.json").gets_refused("FORMAT=PATH");
+    scan("-").policy("\n").gets_refused("empty");
     scan("-").flags("--policy strikt").gets_refused("strict");
     scan("-").file("--ca-cert", "ca.pem", "hello").gets_refused("no PEM certificate");
     scan("https://127.0.0.1:1").flags("--url https://127.0.0.1:2").gets_refused("local card");

@@ -151,7 +151,8 @@ fn allowed_hosts_match_whole_labels() {
 #[test]
 fn the_digest_follows_the_effective_policy_and_nothing_else() {
     let digest = |policy: &str, flags: &str| {
-        scan_card(&card()).policy(policy).flags(flags).json().report["policy"]["sha256"].to_string()
+        scan_card(&card()).policy(&format!("# Ours\n{policy}")).flags(flags).json().report["policy"]["sha256"]
+            .to_string()
     };
     let (a, b) = (waiver("field-missing", "2099-01-31", ""), waiver("field-type", "2099-01-31", ""));
     assert_eq!(digest("", ""), scan_card(&card()).json().report["policy"]["sha256"].to_string());
