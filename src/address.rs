@@ -65,6 +65,12 @@ pub fn host_name(url: &Url) -> &str {
     url.host_str().unwrap_or_default().trim_end_matches('.')
 }
 
+/// The origin as policies name it. `example.com.` is the same host as `example.com`.
+pub fn origin_name(url: &Url) -> String {
+    let port = url.port().map(|port| format!(":{port}")).unwrap_or_default();
+    format!("{}://{}{port}", url.scheme(), host_name(url))
+}
+
 pub fn is_loopback(url: &Url) -> bool {
     match literal(url) {
         Some(ip) => ip.to_canonical().is_loopback(),

@@ -3,6 +3,7 @@
 //! Every URL here is already redacted.
 
 use crate::address;
+use crate::diff::Signing;
 use crate::failure::Failure;
 use crate::signature::{KeyRetrieval, KeySet};
 use jiff::Timestamp;
@@ -25,6 +26,7 @@ pub struct Capture {
     pub card: Result<Document, Failure>,
     pub key_sets: Vec<KeyRetrieval>,
     pub supplied_keys: Option<Arc<KeySet>>,
+    pub baseline: Option<Arc<Baseline>>,
     /// The credentials that were sent, so that a server which echoes one cannot publish it.
     pub withheld: Vec<String>,
 }
@@ -42,6 +44,14 @@ pub struct Document {
     pub bytes: Vec<u8>,
     /// Absent for a local card.
     pub delivery: Option<Delivery>,
+}
+
+/// An approved card to compare with.
+#[derive(Clone, Debug)]
+pub struct Baseline {
+    pub bytes: Vec<u8>,
+    /// Known when the baseline is a bundle. A bare card is checked with the inspection's keys.
+    pub signing: Option<Signing>,
 }
 
 /// How a document came over HTTP.
@@ -114,6 +124,26 @@ impl Delivery {
 }
 
 impl Capture {
+    /// A card that is already in memory, with no origin and no keys, as of now.
+    pub fn of_bytes(name: &str, bytes: Vec<u8>) -> Self {
+        Self::new(name.to_owned(), SourceKind::File, Ok(Document { bytes, delivery: None }))
+    }
+
+    pub fn new(target: String, kind: SourceKind, card: Result<Document, Failure>) -> Self {
+        Self {
+            target,
+            kind,
+            card,
+            requested_url: None,
+            retrieved_at: Timestamp::from_second(Timestamp::now().as_second()).expect("the present is in range"),
+            attempts: Vec::new(),
+            key_sets: Vec::new(),
+            supplied_keys: None,
+            baseline: None,
+            withheld: Vec::new(),
+        }
+    }
+
     pub fn delivery(&self) -> Option<&Delivery> {
         self.card.as_ref().ok()?.delivery.as_ref()
     }

@@ -1,6 +1,6 @@
 //! Collect, then judge. Every interface inspects a card through here.
 
-use crate::capture::{Capture, SourceKind};
+use crate::capture::{Baseline, Capture, SourceKind};
 use crate::fetch::{Location, Network, Session, Target, discovery, keys, local};
 use crate::judge::{self, judge};
 use crate::policy::Policy;
@@ -8,7 +8,7 @@ use crate::report::Report;
 use crate::signature::KeySet;
 use crate::{card, text};
 use futures_util::future::join_all;
-use jiff::Timestamp;
+
 use std::sync::Arc;
 
 /// A policy, with the keys and the network settings to apply it with.
@@ -17,6 +17,7 @@ pub struct Inspector {
     pub policy: Arc<Policy>,
     /// When set, these are the only keys, and none is fetched.
     pub keys: Option<Arc<KeySet>>,
+    pub baseline: Option<Arc<Baseline>>,
     pub network: Arc<Network>,
 }
 
@@ -28,7 +29,6 @@ impl Inspector {
 
     /// Retrieves the card, and the key sets that its signatures may use.
     pub async fn collect(&self, target: &Target) -> Capture {
-        let retrieved_at = Timestamp::from_second(Timestamp::now().as_second()).expect("the present is in range");
         let session = target.url().map(|url| Session::new(&self.network, target, url));
         let mut attempts = Vec::new();
         let (kind, card) = match (&target.location, &session) {
@@ -40,17 +40,14 @@ impl Inspector {
             (Location::Stdin, _) => (SourceKind::Stdin, local::card_from_stdin()),
         };
         let mut capture = Capture {
-            target: target.label(),
-            kind,
             requested_url: target.url().map(text::redact_url),
-            retrieved_at,
             attempts,
-            card,
-            key_sets: Vec::new(),
             supplied_keys: self.keys.clone(),
+            baseline: self.baseline.clone(),
             withheld: session
                 .as_ref()
                 .map_or_else(|| target.credentials.secrets(), |session| session.secrets().to_vec()),
+            ..Capture::new(target.label(), kind, card)
         };
         if let Some(session) = &session {
             self.collect_keys(session, &mut capture).await;

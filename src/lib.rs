@@ -14,6 +14,8 @@ pub mod card;
 
 pub mod signature;
 
+pub mod diff;
+
 pub mod capture;
 
 pub mod rules;
@@ -24,6 +26,10 @@ pub mod report;
 
 pub mod judge;
 pub mod render;
+
+pub mod publish;
+
+pub mod evidence;
 
 // Input and output start here.
 

@@ -25,9 +25,15 @@ pub fn inspection_time(retrieval_time: Duration) -> Duration {
     retrieval_time * 5 / 2
 }
 
+/// A small card can break one rule a million times. The rest are counted in one finding.
+pub const FINDINGS_PER_RULE: usize = 10_000;
+
 /// A longer pointer is cut back to an ancestor. Otherwise one huge member name would be
 /// copied into every finding below it.
 pub const POINTER_BYTES: usize = 512;
+
+/// A bundle or attestation. Its report may hold tens of thousands of findings.
+pub const EVIDENCE_BYTES: usize = 256 * 1024 * 1024;
 
 /// A policy, certificate or private key file.
 pub const SETTINGS_BYTES: usize = 4 * 1024 * 1024;

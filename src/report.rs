@@ -3,6 +3,7 @@
 
 use crate::capture::{Attempt, Certificate, Purpose, SourceKind};
 use crate::card::Shape;
+use crate::diff::Class;
 use crate::failure::Failure;
 use crate::policy::Threshold;
 use crate::rules::{Rule, Scope, Severity};
@@ -108,6 +109,9 @@ pub struct Source {
     pub retrieved_at: Timestamp,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub certificate: Option<Certificate>,
+    /// Of the card that this one was compared with.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub baseline_sha256: Option<String>,
     pub attempts: Vec<Attempt>,
 }
 
@@ -214,6 +218,48 @@ pub struct Scores {
     pub production_ready: bool,
 }
 
+/// What `diff` found between two cards.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Comparison {
+    pub schema_version: Text,
+    pub tool: Tool,
+    pub status: Status,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub incomplete: Option<Failure>,
+    pub old: ComparedCard,
+    pub new: ComparedCard,
+    /// The gravest first. Absent when the status is `incomplete`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub changes: Option<Vec<ChangeReport>>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct ComparedCard {
+    pub target: String,
+    pub card: Option<CardSummary>,
+    pub verdict: Option<Verdict>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct ChangeReport {
+    pub class: Class,
+    /// Into the new card: the value, or where a removed one was.
+    pub pointer: String,
+    pub message: String,
+    /// In the v1.0 form, masked and abridged. Null for something added.
+    pub before: Option<String>,
+    /// Null for something removed.
+    pub after: Option<String>,
+}
+
+impl Comparison {
+    /// `None` when incomplete.
+    pub fn is_harmless(&self) -> Option<bool> {
+        Some(self.changes.as_ref()?.iter().all(|change| change.class == Class::Harmless))
+    }
+}
+
 impl Tool {
     pub const THIS: Self =
         Self { name: Cow::Borrowed(env!("CARGO_PKG_NAME")), version: Cow::Borrowed(env!("CARGO_PKG_VERSION")) };
@@ -240,6 +286,7 @@ impl Report {
             Scope::Https => source.certificate.is_some(),
             _ if card.shape.is_none() => false,
             Scope::Card | Scope::Configured => true,
+            Scope::Baseline => source.baseline_sha256.is_some(),
             Scope::V1 => card.shape != Some(Shape::Legacy),
             Scope::Hybrid => card.shape == Some(Shape::Hybrid),
             Scope::Legacy => card.shape == Some(Shape::Legacy),

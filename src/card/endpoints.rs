@@ -61,6 +61,11 @@ impl Endpoint<'_> {
         self.binding.and_then(core_binding)
     }
 
+    /// Whether it is offered to clients of version 1.0 or later.
+    pub fn is_v1(&self) -> bool {
+        !self.is_legacy && !self.version.is_some_and(|version| version.starts_with("0."))
+    }
+
     /// Where a client would connect, or what is wrong with the address.
     pub fn url(&self) -> Result<Url, &'static str> {
         if self.core_binding() == Some("GRPC") {

@@ -1,8 +1,10 @@
 //! The values of a card that must not be shown.
 
 use crate::json::{Json, NodeId};
+use crate::text::KnownSecrets;
 use crate::text::secrets::{self, Kind, Secret};
 
+#[derive(Clone)]
 pub struct Exposed<'a> {
     pub node: NodeId,
     /// In the member name that the node stands under, not in its value.
@@ -20,6 +22,19 @@ impl<'a> Exposed<'a> {
     pub fn is_credential(&self) -> bool {
         self.secret.kind != Kind::Withheld
     }
+}
+
+/// Every place in the card that holds a known value, however it is escaped there.
+pub fn find_known<'a>(root: &'a Json<'a>, known: &KnownSecrets) -> Vec<Exposed<'a>> {
+    let mut found = Vec::new();
+    root.each_value(&mut |name, node| {
+        for (text, is_in_name) in [(name, true), (node.as_str(), false)] {
+            let Some(text) = text else { continue };
+            let secrets = known.find(text).into_iter().map(|range| Secret { range, kind: Kind::Withheld });
+            found.extend(secrets.map(|secret| Exposed { node: node.id, is_in_name, text, secret }));
+        }
+    });
+    found
 }
 
 pub fn find<'a>(root: &'a Json<'a>) -> Vec<Exposed<'a>> {

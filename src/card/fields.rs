@@ -157,3 +157,13 @@ impl<'a> Json<'a> {
         self.field(name).map_or(&[], Json::items)
     }
 }
+
+pub fn is_media_type(text: &str) -> bool {
+    let is_name = |name: &str| {
+        name == "*"
+            || (!name.is_empty()
+                && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"!#$&-^_.+".contains(&byte)))
+    };
+    let essence = text.split(';').next().unwrap_or_default().trim_end();
+    essence.split_once('/').is_some_and(|(kind, subtype)| is_name(kind) && is_name(subtype))
+}

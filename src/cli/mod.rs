@@ -1,8 +1,12 @@
 //! The command line. Only this module prints or picks an exit code.
 
+mod attestation;
+mod diff;
 mod options;
 mod output;
+mod publish;
 mod reference;
+mod replay;
 mod scan;
 
 use a2a_evidence::report::{Decision, Report};
@@ -31,6 +35,16 @@ enum Command {
     /// Inspect cards. Retrieves card and key documents only; never calls an agent
     #[command(after_help = EXIT_CODES)]
     Scan(Box<scan::Arguments>),
+    /// Judge a saved inspection again, offline
+    Replay(replay::Arguments),
+    /// Compare two cards by meaning; exit 1 unless every change is harmless
+    Diff(diff::Arguments),
+    /// Check an attestation's signature, then show its report and exit with its decision
+    VerifyAttestation(attestation::Arguments),
+    /// Write a new private key and its public key set
+    Keygen(publish::KeygenArguments),
+    /// Print a signed card, and say whether the official SDKs will accept it
+    Sign(publish::SignArguments),
     /// List the rules
     Rules(reference::RulesArguments),
     /// Show one rule, with a bad and a good example
@@ -102,6 +116,11 @@ fn block_on<T>(work: impl Future<Output = T>) -> Result<T> {
 pub fn main() -> ExitCode {
     let result = match Cli::parse().command {
         Command::Scan(arguments) => scan::run(*arguments),
+        Command::Replay(arguments) => replay::run(arguments),
+        Command::Diff(arguments) => diff::run(arguments),
+        Command::VerifyAttestation(arguments) => attestation::run(arguments),
+        Command::Keygen(arguments) => publish::keygen(arguments),
+        Command::Sign(arguments) => publish::sign(arguments),
         Command::Rules(arguments) => reference::rules(arguments),
         Command::Explain { rule } => reference::explain(&rule),
         Command::Completions { shell } => reference::completions(shell),

@@ -1,7 +1,7 @@
 //! Options that several commands share, and the files that they name.
 
 use super::{Doing, Result, refuse};
-use a2a_evidence::fetch::{Credentials, Network, local};
+use a2a_evidence::fetch::{Credentials, Network, Target, local};
 use a2a_evidence::policy::{Policy, Threshold};
 use a2a_evidence::signature::{KeySet, Profile};
 use a2a_evidence::{limits, text};
@@ -167,4 +167,18 @@ impl CredentialOptions {
         }
         Ok(credentials)
     }
+}
+
+/// Credentials belong to one origin, and never travel in the clear.
+pub fn check_credentials<'a>(targets: impl IntoIterator<Item = &'a Target>) -> Result<()> {
+    let mut owner = None;
+    for (target, url) in targets.into_iter().filter_map(|target| Some((target, target.url()?))) {
+        target.credentials.for_url(url)?;
+        if !target.credentials.is_empty() && *owner.get_or_insert_with(|| url.origin()) != url.origin() {
+            return refuse(
+                "credentials from flags or the environment belong to one origin, but the targets have several",
+            );
+        }
+    }
+    Ok(())
 }

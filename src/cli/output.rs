@@ -3,9 +3,10 @@
 use super::{Doing, Result, refuse};
 use a2a_evidence::render::{self, Format, Terminal};
 use a2a_evidence::report::Report;
+use a2a_evidence::text;
 use clap::{Args, ValueEnum};
 use std::fs;
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use tempfile::NamedTempFile;
 
@@ -33,14 +34,21 @@ impl OutputOptions {
         self.output.iter().map(|(_, path)| path.as_path())
     }
 
-    /// Writes everything that can be written, and then reports the first failure.
     pub fn write(&self, report: &Report) -> Result<()> {
-        let to_file = |(format, path): &(Format, PathBuf)| {
+        let files = self.write_files(report);
+        self.print(report).and(files)
+    }
+
+    pub fn print(&self, report: &Report) -> Result<()> {
+        print(&render::report(report, self.format, terminal()))
+    }
+
+    /// Writes every file that can be written, and then reports the first failure.
+    pub fn write_files(&self, report: &Report) -> Result<()> {
+        let write = |(format, path): &(Format, PathBuf)| {
             write_file(path, render::report(report, *format, Terminal::default()).as_bytes())
         };
-        let mut results: Vec<Result<()>> = self.output.iter().map(to_file).collect();
-        results.push(print(&render::report(report, self.format, terminal())));
-        results.into_iter().collect()
+        self.output.iter().map(write).fold(Ok(()), Result::and)
     }
 }
 
@@ -58,6 +66,13 @@ pub fn print(text: &str) -> Result<()> {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
         result => result.doing(|| "cannot write to standard output".into()),
     }
+}
+
+/// Prints a JSON document byte for byte, except on a terminal, where what it could act on is escaped.
+pub fn print_document(text: &str) -> Result<()> {
+    let is_terminal = io::stdout().is_terminal();
+    let line_end = if text.ends_with('\n') { "" } else { "\n" };
+    print(&format!("{}{line_end}", text::escape(text, |c| is_terminal && c >= '\u{7f}' && text::is_unseen(c))))
 }
 
 /// Refuses, before any work, paths that cannot be written or that would destroy an input.
@@ -100,6 +115,17 @@ pub fn write_file_with(path: &Path, fill: impl FnOnce(&mut fs::File) -> io::Resu
         }
         fill(file.as_file_mut())?;
         file.persist(real).map(drop).map_err(|error| error.error)
+    };
+    write().doing(|| cannot_write(path))
+}
+
+/// Creates a file that only its owner can read, and fails if the path is taken.
+pub fn write_new_private_file(path: &Path, bytes: &[u8]) -> Result<()> {
+    let write = || {
+        let mut file = NamedTempFile::new_in(real_path(path)?.with_file_name(""))?;
+        file.write_all(bytes)?;
+        file.as_file().sync_all()?;
+        file.persist_noclobber(path).map(drop).map_err(|error| error.error)
     };
     write().doing(|| cannot_write(path))
 }

@@ -4,7 +4,7 @@ use crate::address;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use percent_encoding::percent_decode_str;
-use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderName, HeaderValue};
+use reqwest::header::{AUTHORIZATION, COOKIE, HeaderMap, HeaderName, HeaderValue};
 use url::Url;
 
 #[derive(Clone, Debug, Default)]
@@ -83,9 +83,15 @@ impl Credentials {
         const PUBLIC: [&str; 5] = ["accept", "accept-language", "user-agent", "a2a-version", "a2a-extensions"];
         let secret = |(name, value): (&HeaderName, &HeaderValue)| {
             let value = String::from_utf8_lossy(value.as_bytes());
-            let after_scheme = value.split_once(' ').filter(|_| name == AUTHORIZATION).map(|(_, secret)| secret);
-            after_scheme.unwrap_or(&value).to_owned()
+            let parts: Vec<&str> = match *name {
+                AUTHORIZATION => vec![value.split_once(' ').map_or(&value, |(_, secret)| secret)],
+                COOKIE => {
+                    value.split(';').map(|pair| pair.split_once('=').map_or(pair, |(_, secret)| secret)).collect()
+                }
+                _ => vec![&value],
+            };
+            parts.into_iter().map(str::to_owned).collect::<Vec<_>>()
         };
-        self.headers.iter().filter(|(name, _)| !PUBLIC.contains(&name.as_str())).map(secret).collect()
+        self.headers.iter().filter(|(name, _)| !PUBLIC.contains(&name.as_str())).flat_map(secret).collect()
     }
 }

@@ -5,9 +5,11 @@ use super::http::Retrieval;
 use crate::capture::{Attempt, Document, Purpose};
 use crate::card::{self, Card};
 use crate::failure::{Failure, Reason};
+use crate::json;
 use crate::text::{self, quote, redact_url};
 use url::Url;
 
+const CARD_WORDS: [&str; 3] = ["\"skills\"", "\"supportedInterfaces\"", "\"defaultInputModes\""];
 const WELL_KNOWN: [&str; 2] = [".well-known/agent-card.json", ".well-known/agent.json"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,7 +60,7 @@ pub async fn find_card(session: &Session<'_>, target: &Url, attempts: &mut Vec<A
         };
         let is_absent = matches!(failure.reason, Reason::NotFound | Reason::WebPage);
         match role {
-            Role::Typed if was_answered => {
+            Role::Typed if was_answered && !(failure.reason == Reason::TooLarge && retrieval.is_json) => {
                 typed_attempt = attempts.len() - 1;
                 typed_answer = broken_json
                     .map(Ok)
@@ -104,10 +106,14 @@ fn screen(retrieval: &mut Retrieval, role: Role, target: &Url) -> Option<Documen
     if served_as_json && matches!(role, Role::Exact | Role::WellKnown) {
         return None;
     }
-    let facts = card::with_card(&document.bytes, |card| (card.is_recognisable(), advertises(card, target)));
     let (Ok(body) | Err(body)) = text::decode(&document.bytes);
-    let broken_json =
-        (served_as_json && role == Role::Typed && crate::json::parse(&body).is_err()).then(|| document.clone());
+    let syntax_error = json::parse(&body).err().filter(|_| served_as_json);
+    // A broken card at the typed path is the card. Moving on would pass a gate on another document.
+    if role == Role::Typed && syntax_error.is_some() && CARD_WORDS.iter().any(|word| body.contains(word)) {
+        return None;
+    }
+    let facts = card::with_card(&document.bytes, |card| (card.is_recognisable(), advertises(card, target)));
+    let broken_json = (role == Role::Typed && syntax_error.is_some()).then(|| document.clone());
     let failure = match (facts, role) {
         (Some((false, _)), Role::Typed) => not_a_card("The answer is JSON, but not a card."),
         (Some((_, false)), Role::Origin) => Failure::new(
@@ -118,7 +124,7 @@ fn screen(retrieval: &mut Retrieval, role: Role, target: &Url) -> Option<Documen
             ),
         ),
         (Some(_), _) => return None,
-        (None, _) if served_as_json => not_a_card("The answer is served as JSON, but is not a valid JSON object."),
+        (None, _) if let Some(error) = &syntax_error => not_a_card(&format!("The answer is not valid JSON: {error}.")),
         (None, _)
             if body.trim_start().starts_with('<') || (retrieval.is_html && !body.trim_start().starts_with('{')) =>
         {

@@ -4,9 +4,11 @@ use super::guard::Guard;
 use super::{Credentials, Roots, Target, explain, tls};
 use crate::capture::{Attempt, Delivery, Document, Purpose};
 use crate::failure::{Failure, Reason};
-use crate::text::{MASK, quote, redact_url};
+use crate::text::secrets::has_random_run;
+use crate::text::{KnownSecrets, quote, redact_url};
 use crate::{address, limits};
 use hyper_util::client::proxy::matcher::Matcher;
+use percent_encoding::percent_decode_str;
 use reqwest::header::{ACCEPT, CONTENT_ENCODING, LOCATION, RETRY_AFTER};
 use reqwest::tls::TlsInfo;
 use reqwest::{Client, Response, StatusCode, redirect};
@@ -58,6 +60,7 @@ pub struct Retrieval {
     pub result: Result<Document, Failure>,
     /// Of the last response, even when its body was not read.
     pub is_html: bool,
+    pub is_json: bool,
 }
 
 /// What is known about an attempt so far. It outlives a timeout.
@@ -67,6 +70,7 @@ struct Progress {
     status: Option<u16>,
     retry_after: Option<Duration>,
     is_html: bool,
+    is_json: bool,
 }
 
 impl Retrieval {
@@ -85,7 +89,8 @@ impl<'a> Session<'a> {
         // Credentials that may not travel are refused earlier by the CLI, and here for any other caller.
         let credentials = target.credentials.for_url(url).unwrap_or_default();
         let mut secrets = credentials.secrets();
-        secrets.extend(url.password().map(str::to_owned));
+        secrets.extend(url.password().map(|password| percent_decode_str(password).decode_utf8_lossy().into_owned()));
+        secrets.extend(url.query_pairs().map(|(_, value)| value.into_owned()).filter(|value| has_random_run(value)));
         Self {
             network,
             origin: url.origin(),
@@ -110,8 +115,9 @@ impl<'a> Session<'a> {
             let (started, mut progress) = (Instant::now(), Progress::default());
             let deadline = self.deadline.min(started + self.network.timeout);
             let result = timeout_at(deadline, self.follow(url, purpose, &mut progress)).await;
-            let result =
-                result.unwrap_or_else(|_| Err(self.timed_out(deadline))).map_err(|failure| self.scrub_failure(failure));
+            let result = result
+                .unwrap_or_else(|_| Err(self.timed_out(deadline)))
+                .map_err(|failure| Failure::new(failure.reason, self.known_secrets().mask_message(failure.message)));
             let backoff = FIRST_BACKOFF * (1 << attempts.len().min(5));
             let pause = progress.retry_after.unwrap_or(backoff);
             let may_retry = attempts.len() < self.network.retries as usize
@@ -126,7 +132,7 @@ impl<'a> Session<'a> {
                 duration_ms: started.elapsed().as_millis() as u64,
             });
             if !may_retry {
-                return Retrieval { attempts, result, is_html: progress.is_html };
+                return Retrieval { attempts, result, is_html: progress.is_html, is_json: progress.is_json };
             }
             sleep(pause).await;
         }
@@ -162,6 +168,7 @@ impl<'a> Session<'a> {
                     return Err(explain::status(status));
                 }
                 let delivery = self.delivery(first, &url, &response, progress);
+                progress.is_json = delivery.is_json();
                 progress.is_html = matches!(delivery.media_type().as_str(), "text/html" | "application/xhtml+xml");
                 return Ok(Document { bytes: read_body(response).await?, delivery: Some(delivery) });
             }
@@ -219,7 +226,7 @@ impl<'a> Session<'a> {
     fn delivery(&self, first: &Url, last: &Url, response: &Response, progress: &Progress) -> Delivery {
         let header = |name: &str| {
             let value = String::from_utf8_lossy(response.headers().get(name)?.as_bytes());
-            Some((name.to_owned(), self.scrub(&value)))
+            Some((name.to_owned(), self.known_secrets().mask(&value)))
         };
         let certificate = match self.is_proxied(last) {
             true => self.proxied_leaf.lock().ok().and_then(|leaf| leaf.clone()),
@@ -237,17 +244,15 @@ impl<'a> Session<'a> {
     /// The URL as it may be recorded. Its origin is never altered, since trust rests on it.
     fn shown(&self, url: &Url) -> Url {
         let mut shown = redact_url(url);
-        shown.set_path(&self.scrub(url.path()));
+        let path = percent_decode_str(url.path()).decode_utf8_lossy();
+        if !self.known_secrets().find(&path).is_empty() {
+            shown.set_path(&self.known_secrets().mask(&path));
+        }
         shown
     }
 
-    fn scrub(&self, text: &str) -> String {
-        let traceable = self.secrets.iter().filter(|secret| secret.len() >= crate::text::secrets::SHORTEST_TRACED);
-        traceable.fold(text.to_owned(), |text, secret| text.replace(secret, MASK))
-    }
-
-    fn scrub_failure(&self, failure: Failure) -> Failure {
-        Failure::new(failure.reason, self.scrub(&failure.message))
+    fn known_secrets(&self) -> KnownSecrets<'_> {
+        KnownSecrets::new(self.secrets.iter().map(String::as_str))
     }
 }
 

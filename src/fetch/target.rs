@@ -1,7 +1,7 @@
 //! What to inspect, and on whose word.
 
 use super::Credentials;
-use crate::text::{quote, redact_url};
+use crate::text::{quote, redact_url, secrets};
 use std::path::{Path, PathBuf};
 use url::Url;
 
@@ -55,7 +55,7 @@ fn looks_like_a_path(text: &str) -> bool {
         || first.contains(['\\', ' ', '*'])
         || (first.len() == 2 && first.ends_with(':'))
         || first.to_ascii_lowercase().ends_with(".json")
-        || (has_more && !could_be_a_host)
+        || (has_more && !could_be_a_host && !text.contains('?'))
 }
 
 impl Location {
@@ -89,7 +89,7 @@ impl Target {
     pub fn label(&self) -> String {
         match &self.location {
             Location::Url(url) => redact_url(url).into(),
-            Location::File(path) => path.display().to_string(),
+            Location::File(path) => secrets::mask(&path.to_string_lossy()).into_owned(),
             Location::Stdin => "-".to_owned(),
         }
     }

@@ -1,9 +1,11 @@
 //! A strict JSON tree that keeps member order and can say where each value came from.
 
+mod edit;
 mod locate;
 mod parse;
 mod write;
 
+pub use edit::with_member;
 pub use locate::{Position, PositionFinder, Span, Spans, push_segment, spans};
 pub use parse::{ParseError, Problem, parse, parse_error_in_encoding};
 pub use write::Dialect;
@@ -48,6 +50,11 @@ impl<'a> Json<'a> {
     /// Another value in this one's place.
     pub fn with<'b>(&self, value: Value<'b>) -> Json<'b> {
         Json { id: self.id, value }
+    }
+
+    /// An object with this value as its only member.
+    pub fn wrapped_in(self, name: &'a str) -> Self {
+        Json { id: self.id, value: Value::Object(vec![Member::new(name, self)]) }
     }
 
     pub fn as_str(&self) -> Option<&str> {

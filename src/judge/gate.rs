@@ -2,6 +2,7 @@
 
 use super::score;
 use super::source::Source;
+use crate::address;
 use crate::capture::Capture;
 use crate::failure::{Failure, Reason};
 use crate::policy::{MinimumScores, Settings, Waiver};
@@ -94,7 +95,7 @@ pub fn inactive_rules(settings: &Settings, is_pinned: bool) -> Vec<Cow<'static, 
 fn require_signature<'o>(context: &Context, verdict: Verdict, out: &'o mut Observations) -> &'o mut Observation {
     let message = format!("A verified signature is required, and the verdict is `{}`.", verdict.name());
     // That the card is unsigned needs saying only once.
-    out.0.retain(|observation| observation.rule.id != rules::signatures::ABSENT.id);
+    out.withdraw(&rules::signatures::ABSENT);
     let observation = out.add(&SIGNATURE_REQUIRED, Place::Absent(context.card.root.id, "signatures"), message);
     if verdict != Verdict::Unsigned {
         observation.fix("Resolve what keeps the signature from verifying.");
@@ -104,7 +105,7 @@ fn require_signature<'o>(context: &Context, verdict: Verdict, out: &'o mut Obser
 
 fn weigh(observations: Observations, source: &Source, settings: &Settings) -> Vec<Weighed> {
     let with_severity = |observation: Observation| Some((settings.severity_of(observation.rule)?, observation));
-    let active: Vec<_> = observations.0.into_iter().filter_map(with_severity).collect();
+    let active: Vec<_> = observations.into_list().into_iter().filter_map(with_severity).collect();
     if active.is_empty() {
         return Vec::new();
     }
@@ -135,7 +136,7 @@ fn apply_waivers(weighed: &mut [Weighed], capture: &Capture, settings: &Settings
         return;
     }
     let today = Offset::UTC.to_datetime(capture.retrieved_at).date();
-    let origin = capture.requested_url.as_ref().map(|url| url.origin().ascii_serialization());
+    let origin = capture.requested_url.as_ref().map(address::origin_name);
     for waiver in settings.waivers.iter().filter(|waiver| waiver.origin.is_none() || waiver.origin == origin) {
         if waiver.expires < today {
             out.add(&WAIVER_EXPIRED, Place::Document, format!("{} expired on {}.", describe(waiver), waiver.expires));

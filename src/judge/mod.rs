@@ -1,11 +1,15 @@
 //! From a capture and a policy to a report. Touches no socket, file or clock.
 
+mod comparison;
 mod gate;
 mod score;
 mod source;
 
+pub use comparison::compare;
+
 use crate::capture::{Capture, Document, SourceKind};
-use crate::card::{Card, exposure};
+use crate::card::endpoints::Endpoint;
+use crate::card::{Card, Shape, exposure};
 use crate::digest::sha256_hex;
 use crate::failure::{Failure, Reason};
 use crate::json::{self, ParseError, Problem};
@@ -75,6 +79,7 @@ fn blank_report(capture: &Capture, policy: &Policy) -> Report {
             declared_url: capture.requested_url.clone().filter(|_| capture.kind != SourceKind::Url),
             retrieved_at: capture.retrieved_at,
             certificate: delivery.and_then(|delivery| delivery.certificate.clone()),
+            baseline_sha256: capture.baseline.as_ref().map(|baseline| sha256_hex(&baseline.bytes)),
             attempts: capture.attempts.clone(),
         },
         card: None,
@@ -100,9 +105,11 @@ fn judge_document(document: &Document, capture: &Capture, policy: &Policy, repor
     }
     let root = parsed.as_ref().ok();
     let exposed = root.map(exposure::find).unwrap_or_default();
-    let source = Source::new(text, root, &exposed, &capture.withheld);
+    let mut withheld = capture.baseline.as_ref().map(|baseline| baseline.credentials()).unwrap_or_default();
+    withheld.extend_from_slice(&capture.withheld);
+    let source = Source::new(text, root, &exposed, &withheld);
     let card = root.filter(|root| root.is_object()).map(Card::new);
-    let shown = |name| Some(source.abridge(root?.get_str(name)?));
+    let shown = |name| Some(source.abridge(root?.get_str(name)?, 200));
     report.card = Some(CardSummary {
         sha256: sha256_hex(&document.bytes),
         canonical_sha256: root.map(|root| sha256_hex(&root.to_jcs())),
@@ -122,16 +129,25 @@ fn judge_document(document: &Document, capture: &Capture, policy: &Policy, repor
         report.signature = Some(SignatureSummary { verdict: Verdict::NotAccepted, signatures: Vec::new() });
         return gate::decide(observations, None, &source, capture, settings, report);
     };
-    let signatures = signature::assess(card, &trust(card, capture, settings));
+    let trusted = trust(card, capture, settings);
+    let signatures = signature::assess(card, &trusted);
+    let since =
+        |baseline: &_| comparison::since_baseline(baseline, card, &signatures, |old| trust(old, capture, settings));
+    let changes = capture.baseline.as_deref().map_or(Some(Vec::new()), since);
+    let changes = changes.ok_or_else(|| Failure::new(Reason::WrongDocument, "The baseline is not a readable card."))?;
+    let endpoints = card.endpoints();
     let context = Context {
+        has_v1_clients: card.shape == Shape::V1 || endpoints.iter().any(Endpoint::is_v1),
+        changes: &changes,
         card,
         typed: &card.typed_values(),
-        endpoints: &card.endpoints(),
+        endpoints: &endpoints,
         exposed: &exposed,
         signatures: &signatures,
         capture,
         allowed_hosts: settings.allowed_endpoint_hosts.as_ref(),
-        is_pinned: pin_for(capture, settings).is_some(),
+        is_pinned: trusted.pinned.is_some(),
+        has_supplied_keys: trusted.supplied.is_some(),
     };
     rules::check_card(&context, &mut observations);
     report.signature = Some(summarise(&signatures, &source));
@@ -143,8 +159,8 @@ fn summarise(assessment: &Assessment, source: &Source) -> SignatureSummary {
         index,
         verdict: checked.outcome.verdict(),
         reason: source.scrub(checked.outcome.reason()),
-        alg: checked.header.alg.as_deref().map(|alg| source.abridge(alg)),
-        kid: checked.header.kid.as_deref().map(|kid| source.abridge(kid)),
+        alg: checked.header.alg.as_deref().map(|alg| source.abridge(alg, 200)),
+        kid: checked.header.kid.as_deref().map(|kid| source.abridge(kid, 200)),
         profile: match &checked.outcome {
             Outcome::Verified(proof) => proof.profile(),
             _ => assessment.expected,

@@ -1,12 +1,12 @@
 //! The card's text as a report may show it: positions, pointers and excerpts, without secrets.
 
-use crate::card::exposure::Exposed;
+use crate::card::exposure::{self, Exposed};
 use crate::json::{self, Json, NodeId, Position, PositionFinder, Spans};
 use crate::report::Excerpt;
 use crate::rules::Place;
 use crate::text::secrets;
-use crate::text::{self, MASK, head, visible};
-use aho_corasick::{AhoCorasick, MatchKind};
+use crate::text::{self, KnownSecrets, MASK, head, visible};
+
 use std::borrow::Cow;
 use std::ops::Range;
 
@@ -18,9 +18,8 @@ const MARKED_CHARS: usize = 80;
 pub struct Source<'a> {
     text: &'a str,
     root: Option<&'a Json<'a>>,
-    exposed: &'a [Exposed<'a>],
-    /// Finds known credentials where no pattern would, as when a description repeats one.
-    known: Option<AhoCorasick>,
+    exposed: Vec<Exposed<'a>>,
+    known: KnownSecrets<'a>,
 }
 
 pub struct Location {
@@ -30,30 +29,22 @@ pub struct Location {
 }
 
 impl<'a> Source<'a> {
-    pub fn new(text: &'a str, root: Option<&'a Json<'a>>, exposed: &'a [Exposed<'a>], withheld: &[String]) -> Self {
+    pub fn new(text: &'a str, root: Option<&'a Json<'a>>, exposed: &[Exposed<'a>], withheld: &'a [String]) -> Self {
         let credentials = exposed.iter().filter(|found| found.is_credential()).map(Exposed::value);
-        let mut values: Vec<&str> = credentials.chain(withheld.iter().map(String::as_str)).collect();
-        values.retain(|value| value.len() >= secrets::SHORTEST_TRACED);
-        let mut builder = AhoCorasick::builder();
-        builder.match_kind(MatchKind::LeftmostLongest).kind(Some(aho_corasick::AhoCorasickKind::NoncontiguousNFA));
-        let known =
-            (!values.is_empty()).then(|| builder.build(values).expect("the patterns are no larger than a card"));
+        let known = KnownSecrets::new(credentials.chain(withheld.iter().map(String::as_str)));
+        let mut exposed = exposed.to_vec();
+        exposed
+            .extend(root.filter(|_| !known.is_empty()).into_iter().flat_map(|root| exposure::find_known(root, &known)));
         Self { text, root, exposed, known }
     }
 
-    /// The text without any known credential.
-    pub fn scrub(&self, text: String) -> String {
-        let Some(known) = &self.known else { return text };
-        let mut scrubbed = String::new();
-        known.replace_all_with(&text, &mut scrubbed, |_, _, out| {
-            out.push_str(MASK);
-            true
-        });
-        scrubbed
+    /// The message without any known credential.
+    pub fn scrub(&self, message: String) -> String {
+        self.known.mask_message(message)
     }
 
-    pub fn abridge(&self, text: &str) -> String {
-        text::abridge(&self.scrub(text.to_owned()), 200)
+    pub fn abridge(&self, text: &str, count: usize) -> String {
+        text::abridge(&self.known.mask(text), count)
     }
 
     pub fn pointers(&self, nodes: &[NodeId]) -> Vec<String> {
@@ -62,13 +53,21 @@ impl<'a> Source<'a> {
         pointers
     }
 
-    fn pointer(&self, place: Place) -> String {
+    pub fn pointer(&self, place: Place) -> String {
         let Some((root, id)) = self.root.zip(place.node()) else { return String::new() };
         let mut pointer = root.pointer_to(id);
         if let Place::Absent(_, name) = place {
             json::push_segment(&mut pointer, name);
         }
-        self.scrub(pointer)
+        if self.exposed.is_empty() {
+            return pointer;
+        }
+        let mut masked = String::new();
+        for segment in pointer.split('/').skip(1) {
+            let name = segment.replace("~1", "/").replace("~0", "~");
+            json::push_segment(&mut masked, &self.known.mask(&secrets::mask(&name)));
+        }
+        masked
     }
 
     /// The location of each place, in the order given.
@@ -111,23 +110,25 @@ impl<'a> Source<'a> {
 
     /// Broken JSON has no members to go by, so a line with any hint of a secret is not shown.
     fn may_leak_near(&self, offset: usize) -> bool {
-        const HINTS: [&str; 8] = ["secret", "passw", "token", "key", "credential", "bearer", "kty", "\"d\""];
+        const HINTS: [&str; 9] = ["auth", "secret", "passw", "token", "key", "credential", "bearer", "kty", "\"d\""];
         let (before, after) = self.text.split_at(offset);
         let line_start = before.trim_end().rfind('\n').map_or(0, |at| at + 1);
         let line = &self.text[line_start..offset + after.find('\n').unwrap_or(after.len())];
         let lowered = line.to_lowercase();
         !self.text.trim_start().starts_with(['{', '['])
             || !secrets::find(line).is_empty()
+            || secrets::has_random_run(line)
+            || !self.known.find(line).is_empty()
             || HINTS.iter().any(|hint| lowered.contains(hint))
     }
 
     fn blanked(&self, spans: &Spans) -> Cow<'a, str> {
-        if self.exposed.is_empty() && self.known.is_none() {
+        if self.exposed.is_empty() {
             return self.text.into();
         }
         let mut bytes = self.text.as_bytes().to_vec();
         let mut last_wholly_blanked = None;
-        for found in self.exposed {
+        for found in &self.exposed {
             let span = spans.of(found.node);
             let token = span.name.filter(|_| found.is_in_name).unwrap_or(span.value);
             let inside = token.start + 1..token.end.saturating_sub(1).max(token.start + 1);
@@ -137,9 +138,6 @@ impl<'a> Source<'a> {
                 // Escapes shift the offsets, so the whole string goes.
                 bytes[inside].fill(BLANK);
             }
-        }
-        for found in self.known.iter().flat_map(|known| known.find_iter(self.text)) {
-            bytes[found.range()].fill(BLANK);
         }
         String::from_utf8(bytes).expect("only whole characters are blanked").into()
     }

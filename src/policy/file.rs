@@ -1,8 +1,10 @@
 //! The policy file format, and its validation.
 
 use super::{MinimumScores, Pin, Policy, Settings, Threshold, Waiver};
+use crate::address;
 use crate::card::Shape;
 use crate::json::PositionFinder;
+use crate::rules::gate::{WAIVER_EXPIRED, WAIVER_UNUSED};
 use crate::rules::{self, Effect, Rule, Severity};
 use crate::signature::{Algorithm, KeySet, Profile};
 use crate::text::{quote, visible};
@@ -238,7 +240,7 @@ fn origin(text: &Spanned<String>) -> Result<String, Mistake> {
                 && url.as_str() == url.origin().ascii_serialization() + "/"
                 && !url.as_str().contains('*') =>
         {
-            Ok(url.origin().ascii_serialization())
+            Ok(address::origin_name(&url))
         }
         _ => Err(at(text, "write one origin without a path, such as `https://agent.example.com`")),
     }
@@ -264,7 +266,7 @@ impl PinEntry {
 impl WaiverEntry {
     fn to_waiver(&self) -> Result<Waiver, Mistake> {
         let rule = adjustable_rule(&self.rule)?;
-        if rule.effect == Effect::Housekeeping {
+        if [WAIVER_EXPIRED.id, WAIVER_UNUSED.id].contains(&rule.id) {
             return Err(at(&self.rule, "a finding about waivers cannot be waived; turn it off under `[rules]`"));
         }
         if self.reason.get_ref().trim().is_empty() {

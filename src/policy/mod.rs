@@ -4,6 +4,7 @@ mod file;
 
 pub use file::{PolicyError, PolicyFile};
 
+use crate::address;
 use crate::card::Shape;
 use crate::digest::sha256_hex;
 use crate::rules::{self, Basis, Effect, Rule, Severity};
@@ -173,7 +174,7 @@ impl Settings {
     }
 
     pub fn pin_for(&self, url: &Url) -> Option<&Pin> {
-        self.pins.iter().find(|(origin, _)| **origin == url.origin().ascii_serialization()).map(|(_, pin)| pin)
+        self.pins.iter().find(|(origin, _)| **origin == address::origin_name(url)).map(|(_, pin)| pin)
     }
 
     fn default_severity(&self, rule: &Rule) -> Severity {

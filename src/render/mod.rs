@@ -1,6 +1,7 @@
 //! Reports in each output format. Renderers decide nothing, and keep card text literal.
 
 pub mod catalogue;
+pub mod comparison;
 mod html;
 pub mod json;
 mod junit;

@@ -166,6 +166,7 @@ pub fn evidence(report: &Report) -> Vec<(&'static str, String)> {
         (None, _) => ("Source", visible(&source.target).into_owned()),
     });
     rows.extend(source.declared_url.as_ref().map(|url| ("Given URL", url.to_string())));
+    rows.extend(source.baseline_sha256.clone().map(|digest| ("Baseline", digest)));
     let signatures = report.signature.iter().flat_map(|summary| &summary.signatures);
     rows.extend(signatures.filter_map(|signature| Some(("Key", signature.key.as_ref()?.thumbprint.clone()))));
     rows.push(("Time", source.retrieved_at.to_string()));

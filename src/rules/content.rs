@@ -109,13 +109,15 @@ fn first_hidden(text: &str) -> Option<char> {
     const BLACK_FLAG: char = '\u{1f3f4}';
     const LONGEST_FLAG: usize = 7;
     let (mut previous, mut flag_tags_left) = (' ', 0);
-    text.chars().find(|&c| {
+    let following = text.chars().skip(1).chain([' ']);
+    let hidden = text.chars().zip(following).find(|&(c, next)| {
         // One joiner or selector after a visible, non-ASCII character is ordinary writing.
         let follows_script = !previous.is_ascii() && !is_unseen(previous);
         let is_ordinary = match c {
             '\t' | '\n' | '\r' => true,
             '\u{ad}' => previous.is_alphabetic(),
             '\u{200b}' => matches!(previous, '\u{e00}'..='\u{109f}' | '\u{1780}'..='\u{17ff}'),
+            '\u{200c}' if matches!(next, '\u{620}'..='\u{6ff}') => !is_unseen(previous),
             '\u{200c}' | '\u{200d}' | '\u{180e}' | '\u{e0100}'..='\u{e01ef}' => follows_script,
             '\u{e0020}'..='\u{e007f}' => flag_tags_left > 0,
             _ => !is_unseen(c) || is_direction_control(c),
@@ -125,7 +127,8 @@ fn first_hidden(text: &str) -> Option<char> {
         flag_tags_left = if c == BLACK_FLAG { LONGEST_FLAG } else { flag_tags_left.saturating_sub(1) };
         previous = c;
         !is_ordinary || is_selector_run
-    })
+    });
+    hidden.map(|(c, _)| c)
 }
 
 fn first_misdirection(text: &str) -> Option<char> {

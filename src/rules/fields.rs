@@ -1,9 +1,9 @@
 //! Which fields are there, under which names, and of which types.
 
-use super::migration;
 use super::prelude::*;
+use super::{migration, security};
 use crate::card::fields::{Field, Kind, Message};
-use crate::card::{Card, Typed, legacy, v1};
+use crate::card::{Typed, legacy, v1};
 use crate::json::{Member, Value};
 use crate::text::closest;
 
@@ -24,7 +24,7 @@ pub static MISSING: Rule = Rule {
     ),
 };
 
-static WRONG_TYPE: Rule = Rule {
+pub static WRONG_TYPE: Rule = Rule {
     id: "field-type",
     severity: High,
     effect: Compliance,
@@ -49,7 +49,7 @@ pub static ONE_OF: Rule = Rule {
     ),
 };
 
-static SPELLED_TWICE: Rule = Rule {
+pub static SPELLED_TWICE: Rule = Rule {
     id: "field-spelled-twice",
     severity: High,
     effect: Compliance,
@@ -135,7 +135,7 @@ pub fn check(context: &Context, out: &mut Observations) {
             }
             Some(field) if !value.kind.fits(value.node) => wrong_type(value, field, out),
             _ => match value.message() {
-                Some(message) => check_object(context.card, value.node, message, out),
+                Some(message) => check_object(context, value.node, message, out),
                 None if matches!(value.kind, Kind::LegacyScheme) => untyped_scheme(value.node, out),
                 None => {}
             },
@@ -188,10 +188,13 @@ fn untyped_scheme(scheme: &Json, out: &mut Observations) {
     .fix(fix);
 }
 
-fn check_object(card: Card, object: &Json, message: &'static Message, out: &mut Observations) {
-    if migration::check_old_security_object(card, object, message, out) {
+fn check_object(context: &Context, object: &Json, message: &'static Message, out: &mut Observations) {
+    if (message.one_of && check_misspelled_alternative(object, message, out))
+        || migration::check_old_security_object(context, object, message, out)
+    {
         return;
     }
+    let (card, counterpart) = (context.card, migration::counterpart(object, message));
     // 0.3 defines no snake_case names, so there one does not stand for a required field.
     let is_set =
         |field: &Field| if card.is_legacy() { object.get_set(field.name) } else { object.field(field.name) }.is_some();
@@ -211,13 +214,21 @@ fn check_object(card: Card, object: &Json, message: &'static Message, out: &mut 
                 out.add(&SNAKE_CASE, place, format!("{} is snake_case.", quote(&member.name)))
                     .fix(format!("Rename it to `{name}`."));
             }
-        } else if !migration::check_member(card, object, message, member, out) {
+        } else if !migration::check_member(context, object, counterpart, member, out) {
             let is_unset = |field: &&Field| object.field(field.name).is_none();
             let unset = unset.get_or_insert_with(|| message.fields.iter().filter(is_unset).collect());
             let of_same_type = unset.iter().filter(|field| field.kind.fits(&member.value));
             match closest(&member.name, of_same_type.map(|field| field.name)) {
                 Some(name) => out
-                    .add(&MISSPELLED, place, format!("{} looks like a misspelling of `{name}`.", quote(&member.name)))
+                    .add(
+                        if name.starts_with("security") && !member.value.is_empty() {
+                            &security::MISSPELLED
+                        } else {
+                            &MISSPELLED
+                        },
+                        place,
+                        format!("{} looks like a misspelling of `{name}`.", quote(&member.name)),
+                    )
                     .fix(format!("Rename it to `{name}`.")),
                 None => {
                     _ = out.add(&UNKNOWN, place, format!("{} is not a field of {}.", quote(&member.name), message.name))
@@ -255,6 +266,16 @@ fn how_to_add(field: &Field) -> String {
         name => return format!("Add `{name}`, {}.", field.kind.type_name()),
     };
     format!(r#"Add it, as in `"{}": {sample}`."#, field.name)
+}
+
+/// True if the object's only member is nearly the name of an alternative.
+fn check_misspelled_alternative(object: &Json, message: &Message, out: &mut Observations) -> bool {
+    let [only] = object.members() else { return false };
+    let near = closest(&only.name, message.fields.iter().map(|field| field.name));
+    let Some(name) = near.filter(|_| message.field_spelled(&only.name).is_none()) else { return false };
+    let text = format!("{} is not an alternative of {}.", quote(&only.name), message.name);
+    out.add(&ONE_OF, Place::Name(only.value.id), text).fix(format!("Rename it to `{name}`."));
+    true
 }
 
 fn check_one_of(object: &Json, message: &Message, out: &mut Observations) {

@@ -1,12 +1,13 @@
 //! Fields and shapes that belong to another version of the protocol than the card's own.
 
-use super::fields::ONE_OF;
+use super::fields::{ONE_OF, SPELLED_TWICE};
 use super::prelude::*;
 use super::values::version_numbers;
 use crate::card::endpoints::Endpoint;
 use crate::card::fields::Message;
-use crate::card::security::{self, Requirement};
-use crate::card::{Card, Shape, legacy, v1};
+use crate::card::security::{self, Definition};
+use crate::card::{Shape, legacy, v1};
+use crate::diff::requirement_as_v1;
 use crate::json::{Member, Value};
 use crate::text::quote_up_to;
 use std::collections::{BTreeSet, HashSet};
@@ -43,7 +44,10 @@ static HYBRID_MISMATCH: Rule = Rule {
     basis: Policy,
     summary: "The 0.3 and v1.0 halves of a card give different endpoints or authentication.",
     fix: "Generate both halves from one source.",
-    example: in_card(r#""url": "https://agent.example.com/old""#, r#""url": "https://agent.example.com/a2a""#),
+    example: in_card(
+        r#""url": "https://agent.example.com/old", "security": [{"main": ["tides:read"]}]"#,
+        r#""url": "https://agent.example.com/a2a", "security": [{"main": ["tides:read"]}]"#,
+    ),
 };
 
 static VERSION_MISMATCH: Rule = Rule {
@@ -179,12 +183,19 @@ fn check_halves(context: &Context, out: &mut Observations) {
             let requirements = security::requirements(owner).filter(|requirement| requirement.is_legacy == is_legacy);
             requirements.map(|requirement| requirement.meaning()).collect()
         };
-        if let Some(old) = owner.field("security").filter(|_| !half(false).is_empty() && half(false) != half(true)) {
-            out.add(
-                &HYBRID_MISMATCH,
-                Place::Name(old.id),
-                "`security` and `securityRequirements` require different things.",
-            );
+        if !half(false).is_empty() && half(false) != half(true) {
+            match owner.field("security") {
+                Some(old) => out.add(
+                    &HYBRID_MISMATCH,
+                    Place::Name(old.id),
+                    "`security` and `securityRequirements` require different things.",
+                ),
+                None => out.add(
+                    &HYBRID_MISMATCH,
+                    Place::Absent(owner.id, "security"),
+                    "Without `security`, 0.3 clients see no requirement.",
+                ),
+            };
         }
     }
     for scheme in context.card.schemes() {
@@ -202,7 +213,8 @@ fn check_halves(context: &Context, out: &mut Observations) {
 fn shared_form(mut scheme: Json) -> Vec<u8> {
     fn strip(node: &mut Json) {
         if let Value::Object(members) = &mut node.value {
-            members.retain(|member| !["description", "pkceRequired", "deviceCode"].contains(&&*member.name));
+            let is_shared = |member: &Member| !["description", "pkceRequired", "deviceCode"].contains(&&*member.name);
+            members.retain(|member| is_shared(member) && !(member.name == "scopes" && member.value.is_empty()));
             members.iter_mut().for_each(|member| strip(&mut member.value));
         }
     }
@@ -211,25 +223,37 @@ fn shared_form(mut scheme: Json) -> Vec<u8> {
 }
 
 /// Accounts for a member that its message does not define. False if no version does.
-pub fn check_member(card: Card, object: &Json, message: &Message, member: &Member, out: &mut Observations) -> bool {
+pub fn check_member(
+    context: &Context,
+    object: &Json,
+    counterpart: Option<&Message>,
+    member: &Member,
+    out: &mut Observations,
+) -> bool {
+    let card = context.card;
     let place = Place::Name(member.value.id);
-    if message.is(card.table()) && member.name == "authentication" {
+    if object.id == card.root.id && member.name == "authentication" {
         out.add(&OBSOLETE, place, "`authentication` was replaced in A2A 0.2, and clients ignore it.");
         return true;
     }
-    let Some(field) = counterpart(object, message).and_then(|other| other.field_spelled(&member.name)) else {
+    let Some(field) = counterpart.and_then(|other| other.field_spelled(&member.name)) else {
         return false;
     };
     let name = field.name;
-    if card.is_legacy() {
+    if card.shape == Shape::Hybrid && member.name != name && object.get(name).is_some() {
+        out.add(&SPELLED_TWICE, place, format!("`{name}` is given again as {}.", quote(&member.name)));
+    } else if card.shape == Shape::Hybrid && !member.value.is_null() && !field.kind.fits(&member.value) {
+        let message = format!("`{name}` is {}, so 0.3 clients refuse the card.", member.value.type_name());
+        out.add(&HYBRID_MISMATCH, &member.value, message).fix(format!("Write {}.", field.kind.type_name()));
+    } else if card.is_legacy() {
         out.add(&OTHER_VERSION, place, format!("`{name}` is a v1.0 field, but the card has the 0.3 shape."));
     } else if name == "security"
         && !member.value.items().is_empty()
         && object.field_items("securityRequirements").is_empty()
     {
-        let old: Vec<Json> = security::requirements(object).map(|requirement| as_v1(&requirement)).collect();
+        let old: Vec<Json> = member.value.items().iter().map(requirement_as_v1).collect();
         let form = show_wrapped("securityRequirements", &member.value.with(Value::Array(old)));
-        out.add(old_security_rule(card), place, "`security` is the 0.3 field, so v1.0 clients see no requirement.")
+        out.add(old_security_rule(context), place, "`security` is the 0.3 field, so v1.0 clients see no requirement.")
             .fix(format!("Write it as in {form}."));
     } else if card.shape == Shape::V1 {
         out.add(&OTHER_VERSION, place, format!("`{name}` is a 0.3 field, and v1.0 clients ignore it."))
@@ -238,7 +262,8 @@ pub fn check_member(card: Card, object: &Json, message: &Message, member: &Membe
     true
 }
 
-fn counterpart(object: &Json, message: &Message) -> Option<&'static Message> {
+/// The same object in the other version.
+pub fn counterpart(object: &Json, message: &Message) -> Option<&'static Message> {
     if message.is(&v1::SCHEME) {
         return legacy::declared_scheme(object);
     }
@@ -262,22 +287,17 @@ fn v1_advice(name: &str) -> &'static str {
 }
 
 /// A hybrid that offers nothing newer than 0.3 has no v1.0 client to mislead.
-fn old_security_rule(card: Card) -> &'static Rule {
-    let interfaces = card.root.field_items("supportedInterfaces");
-    let is_old =
-        |interface: &Json| interface.field_str("protocolVersion").is_some_and(|version| version.starts_with("0."));
-    // Only the first few are read, so that a card with many skills and interfaces stays cheap.
-    let is_all_old = interfaces.len() <= 16 && interfaces.iter().all(is_old);
-    if card.shape == Shape::Hybrid && is_all_old { &OTHER_VERSION } else { &OLD_SECURITY }
+fn old_security_rule(context: &Context) -> &'static Rule {
+    if context.has_v1_clients { &OLD_SECURITY } else { &OTHER_VERSION }
 }
 
 /// Reports a v1.0 scheme or requirement that has another shape altogether. True if it does.
-pub fn check_old_security_object(card: Card, object: &Json, message: &Message, out: &mut Observations) -> bool {
+pub fn check_old_security_object(context: &Context, object: &Json, message: &Message, out: &mut Observations) -> bool {
     if message.is(&v1::REQUIREMENT)
         && object.field("schemes").is_none()
         && object.members().iter().any(|entry| entry.name != "schemes")
     {
-        let form = show(&as_v1(&Requirement { node: object, schemes: object.members(), is_legacy: true }));
+        let form = show(&requirement_as_v1(object));
         out.add(&OLD_SECURITY, object, "This requirement has the 0.3 form, so v1.0 clients see an empty one.")
             .fix(format!("Write {form}."));
         return true;
@@ -289,11 +309,11 @@ pub fn check_old_security_object(card: Card, object: &Json, message: &Message, o
         Some(definition) if !definition.is_legacy => return false,
         Some(old) => out
             .add(
-                old_security_rule(card),
+                old_security_rule(context),
                 object,
                 "This scheme has the 0.3 form, so v1.0 clients cannot tell what it is.",
             )
-            .fix(format!("Write {}.", show(&old.as_v1()))),
+            .fix(scheme_fix(old)),
         None if object.get("scheme").is_some_and(|inner| inner.get("$case").is_some()) => out
             .add(&ONE_OF, object, "This scheme is the JavaScript SDK's in-memory form, not the A2A wire format.")
             .fix("Publish the result of `AgentCard.toJSON(card)`."),
@@ -304,18 +324,14 @@ pub fn check_old_security_object(card: Card, object: &Json, message: &Message, o
     true
 }
 
-fn as_v1<'a>(requirement: &Requirement<'a>) -> Json<'a> {
-    let entries =
-        requirement.schemes.iter().map(|entry| Member::new(&entry.name, wrapped("list", entry.value.clone())));
-    wrapped("schemes", requirement.node.with(Value::Object(entries.collect())))
-}
-
-fn wrapped<'a>(name: &'a str, value: Json<'a>) -> Json<'a> {
-    Json { id: value.id, value: Value::Object(vec![Member::new(name, value)]) }
+fn scheme_fix(old: Definition) -> String {
+    let flows = old.body.field("flows").map_or(0, |flows| flows.members().len());
+    let split = if flows > 1 { ", but as one scheme for each flow: v1.0 allows only one" } else { "" };
+    format!("Write {}{split}.", show(&old.as_v1()))
 }
 
 pub fn show_wrapped(name: &str, value: &Json) -> String {
-    show(&wrapped(name, value.clone()))
+    show(&value.clone().wrapped_in(name))
 }
 
 fn show(value: &Json) -> String {

@@ -1,5 +1,6 @@
 //! The rule catalogue. Rules observe; the policy decides what an observation weighs.
 
+pub mod baseline;
 pub mod content;
 pub mod delivery;
 pub mod document;
@@ -19,7 +20,9 @@ use crate::capture::Capture;
 use crate::card::endpoints::Endpoint;
 use crate::card::exposure::Exposed;
 use crate::card::{Card, Typed};
+use crate::diff::Change;
 use crate::json::{Json, NodeId};
+use crate::limits;
 use crate::signature::Assessment;
 use std::collections::BTreeSet;
 
@@ -50,6 +53,7 @@ pub static TOPICS: &[Topic] = &[
     Topic { title: "Signing practice", rules: signing::RULES },
     Topic { title: "Delivery", rules: delivery::RULES },
     Topic { title: "Content", rules: content::RULES },
+    Topic { title: "Baseline", rules: baseline::RULES },
     Topic { title: "Policy", rules: gate::RULES },
 ];
 
@@ -79,9 +83,14 @@ pub struct Context<'a> {
     pub endpoints: &'a [Endpoint<'a>],
     pub exposed: &'a [Exposed<'a>],
     pub signatures: &'a Assessment<'a>,
+    /// Since the baseline, if there is one.
+    pub changes: &'a [Change],
     pub capture: &'a Capture,
     pub allowed_hosts: Option<&'a BTreeSet<String>>,
     pub is_pinned: bool,
+    pub has_supplied_keys: bool,
+    /// False for a 0.3 card, and for a hybrid that offers nothing newer.
+    pub has_v1_clients: bool,
 }
 
 /// Runs every rule that reads a parsed card.
@@ -95,6 +104,7 @@ pub fn check_card(context: &Context, out: &mut Observations) {
     signing::check(context, out);
     delivery::check(context.capture, signatures::uses_fetched_key(context), out);
     content::check(context, out);
+    baseline::check(context, out);
 }
 
 /// What an observation points at.
@@ -143,7 +153,12 @@ impl Observation {
 }
 
 #[derive(Default)]
-pub struct Observations(pub Vec<Observation>);
+pub struct Observations {
+    list: Vec<Observation>,
+    counts: Vec<(&'static Rule, usize)>,
+    /// Takes what is past the limit, so that a rule need not know.
+    unlisted: Option<Observation>,
+}
 
 impl Observations {
     pub fn add(
@@ -152,12 +167,35 @@ impl Observations {
         place: impl Into<Place>,
         message: impl Into<String>,
     ) -> &mut Observation {
-        self.0.push_mut(Observation {
-            rule,
-            place: place.into(),
-            message: message.into(),
-            fix: None,
-            awaits_key: false,
-        })
+        let observation =
+            Observation { rule, place: place.into(), message: message.into(), fix: None, awaits_key: false };
+        let (_, count) = match self.counts.iter().position(|(counted, _)| std::ptr::eq(*counted, rule)) {
+            Some(index) => &mut self.counts[index],
+            None => self.counts.push_mut((rule, 0)),
+        };
+        *count += 1;
+        if *count <= limits::FINDINGS_PER_RULE {
+            self.list.push_mut(observation)
+        } else {
+            self.unlisted.insert(observation)
+        }
+    }
+
+    pub fn has(&self, rule: &Rule) -> bool {
+        self.counts.iter().any(|(counted, _)| counted.id == rule.id)
+    }
+
+    pub fn withdraw(&mut self, rule: &Rule) {
+        self.list.retain(|observation| observation.rule.id != rule.id);
+    }
+
+    /// What is past the limit becomes one observation on the whole card, which no narrow waiver covers.
+    pub fn into_list(mut self) -> Vec<Observation> {
+        for (rule, count) in self.counts.into_iter().filter(|(_, count)| *count > limits::FINDINGS_PER_RULE) {
+            let message =
+                format!("This rule has {} more findings than a report lists.", count - limits::FINDINGS_PER_RULE);
+            self.list.push(Observation { rule, place: Place::Document, message, fix: None, awaits_key: false });
+        }
+        self.list
     }
 }

@@ -34,7 +34,7 @@ pub enum Effect {
     Compliance,
     /// Lowers the trust score.
     Trust,
-    /// Is about the policy, and leaves the card's grade and scores alone.
+    /// Is about the policy or the baseline, and leaves the card's grade and scores alone.
     Housekeeping,
     /// Fails the card at any threshold. No policy can change or waive it.
     Gate,
@@ -54,6 +54,7 @@ pub enum Scope {
     Signed,
     Verified,
     FetchedKeys,
+    Baseline,
     /// The policy has the setting that the rule enforces.
     Configured,
 }
@@ -108,6 +109,7 @@ impl Scope {
             Self::Signed => "all signed cards",
             Self::Verified => "all verified cards",
             Self::FetchedKeys => "all cards whose keys are fetched",
+            Self::Baseline => "all cards scanned with `--baseline`",
             Self::Configured => "all cards, when the policy has the setting",
         }
     }

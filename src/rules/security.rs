@@ -12,6 +12,7 @@ use std::collections::HashSet;
 
 pub const RULES: &[&Rule] = &[
     &UNDECLARED,
+    &MISSPELLED,
     &URL_INSECURE,
     &URL_MALFORMED,
     &KEY_IN_QUERY,
@@ -45,6 +46,20 @@ static UNDECLARED: Rule = Rule {
     summary: "A requirement names a scheme that `securitySchemes` does not declare.",
     fix: "Declare the scheme in `securitySchemes`, or correct its name.",
     example: in_card(r#""securityRequirements": [{"schemes": {"other": {"list": ["read"]}}}]"#, BEARER_REQUIRED),
+};
+
+pub static MISSPELLED: Rule = Rule {
+    id: "security-misspelled",
+    severity: High,
+    effect: Compliance,
+    scope: Scope::Card,
+    basis: Cites("A2A 1.0 §4.4.1; 0.3 §5.5"),
+    summary: "The field that declares schemes or requirements is misspelled, so clients see no authentication.",
+    fix: "Correct the name.",
+    example: in_card(
+        r#""securityRequirements": null, "securityRequirement": [{"schemes": {"main": {}}}]"#,
+        BEARER_REQUIRED,
+    ),
 };
 
 static URL_INSECURE: Rule = Rule {
@@ -176,7 +191,8 @@ pub fn check(context: &Context, out: &mut Observations) {
         }
     }
     // Without readable schemes or requirements, anything said about their use would be an echo.
-    if card.root.field("securitySchemes").is_some_and(|schemes| !schemes.is_object()) || check_undeclared(card, out) {
+    let is_unreadable = card.root.field("securitySchemes").is_some_and(|schemes| !schemes.is_object());
+    if is_unreadable || out.has(&MISSPELLED) || check_undeclared(card, out) {
         return;
     }
     if card.schemes().is_empty() {
@@ -253,16 +269,19 @@ fn check_definition(card: Card, definition: Definition, out: &mut Observations) 
 }
 
 /// Whether any requirement names an undeclared scheme.
-fn check_undeclared(card: Card, out: &mut Observations) -> bool {
+fn check_undeclared<'a>(card: Card<'a>, out: &mut Observations) -> bool {
     let declared: HashSet<&str> = card.schemes().iter().map(|scheme| &*scheme.name).collect();
+    // A hybrid states each owner's requirement twice.
     let mut reported = HashSet::new();
-    for requirement in card.requirement_owners().flat_map(security::requirements) {
+    let of_owner = |owner: &'a Json<'a>| security::requirements(owner).map(move |requirement| (owner.id, requirement));
+    for (owner, requirement) in card.requirement_owners().flat_map(of_owner) {
         if card.shape == Shape::Legacy && !requirement.is_legacy {
             continue;
         }
         // An entry of another type is a wrong shape, and its name is probably not a scheme's.
         let entries = requirement.schemes.iter().filter(|entry| !requirement.is_legacy || entry.value.is_array());
-        for entry in entries.filter(|entry| !declared.contains(&*entry.name) && reported.insert(&*entry.name)) {
+        for entry in entries.filter(|entry| !declared.contains(&*entry.name) && reported.insert((owner, &*entry.name)))
+        {
             let message = format!("The scheme {} is required but not declared.", quote(&entry.name));
             let observation = out.add(&UNDECLARED, Place::Name(entry.value.id), message);
             if let Some(near) = closest(&entry.name, card.schemes().iter().take(16).map(|scheme| &*scheme.name)) {

@@ -157,8 +157,7 @@ pub fn check(context: &Context, out: &mut Observations) {
     }
     for checked in signatures {
         check_outcome(context, checked, out);
-        let keys_are_supplied = checked.outcome.key().is_some_and(|key| !key.source.is_fetched());
-        if let Some(jku) = checked.header.jku.as_deref().filter(|_| keys_are_supplied)
+        if let Some(jku) = checked.header.jku.as_deref().filter(|_| context.has_supplied_keys)
             && let Err(why) = check_jku(jku, context.capture.card_url())
         {
             out.add(&FOREIGN_JKU, checked.node, why);

@@ -32,7 +32,7 @@ static UNSAFE_NUMBER: Rule = Rule {
     example: in_words(r#""serial": 9007199254740993"#, r#""serial": "9007199254740993""#),
 };
 
-static SDK_REFUSES: Rule = Rule {
+pub static SDK_REFUSES: Rule = Rule {
     id: "signature-sdk-incompatible",
     severity: Low,
     effect: Compliance,
@@ -140,7 +140,7 @@ fn check_sdk_acceptance(context: &Context, out: &mut Observations) {
     if fitting.is_empty() {
         let differences = payloads.differences(proof.profile(), sdk);
         let message = format!(
-            "The official SDKs will refuse this signature: their payload differs at {}.",
+            "The official SDKs rebuild a payload that differs at {}, and will refuse this signature.",
             pointers(context, &differences)
         );
         out.add(&SDK_REFUSES, first.node, message)

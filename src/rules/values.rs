@@ -3,7 +3,7 @@
 use super::fields;
 use super::prelude::*;
 use crate::card::endpoints::{CORE_BINDINGS, core_binding, parse_absolute};
-use crate::card::fields::{Field, Format, Kind};
+use crate::card::fields::{Field, Format, Kind, is_media_type};
 use crate::card::{Card, v1};
 use std::collections::HashSet;
 
@@ -275,16 +275,6 @@ fn check_text(card: Card, format: Format, text: &str, node: &Json, out: &mut Obs
 
 pub fn version_numbers(text: &str) -> Option<Vec<u32>> {
     text.split('.').map(|part| part.parse().ok().filter(|_| !part.starts_with('+'))).collect()
-}
-
-fn is_media_type(text: &str) -> bool {
-    let is_name = |name: &str| {
-        name == "*"
-            || (!name.is_empty()
-                && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"!#$&-^_.+".contains(&byte)))
-    };
-    let essence = text.split(';').next().unwrap_or_default().trim_end();
-    essence.split_once('/').is_some_and(|(kind, subtype)| is_name(kind) && is_name(subtype))
 }
 
 fn likely_media_type(text: &str) -> Option<&'static str> {

@@ -76,7 +76,7 @@ impl PublicKey {
         }
     }
 
-    fn ed25519(point: Vec<u8>) -> Result<Self, String> {
+    pub fn ed25519(point: Vec<u8>) -> Result<Self, String> {
         match <[u8; 32]>::try_from(&point[..]) {
             Err(_) => Err("its `x` is not 32 bytes".into()),
             Ok(encoded) if is_weak_ed25519(encoded) => Err("it is a weak point that anyone can sign for".into()),
@@ -160,6 +160,19 @@ impl PublicKey {
                 RsaPublicKeyComponents { n: modulus, e: exponent }.verify(scheme, message, signature).is_ok()
             }
             _ => false,
+        }
+    }
+
+    /// Checks a DSSE signature: ECDSA in DER, Ed25519, or RSA with PSS and SHA-256.
+    pub fn verifies_envelope(&self, message: &[u8], signature: &[u8]) -> bool {
+        use ring::signature::{ECDSA_P256_SHA256_ASN1, ECDSA_P384_SHA384_ASN1, UnparsedPublicKey};
+        let in_der = |scheme, point: &[u8]| UnparsedPublicKey::new(scheme, point).verify(message, signature).is_ok();
+        match self {
+            Self::Ec { curve: Curve::P256, point } => in_der(&ECDSA_P256_SHA256_ASN1, point),
+            Self::Ec { curve: Curve::P384, point } => in_der(&ECDSA_P384_SHA384_ASN1, point),
+            Self::Ec { curve: Curve::P521, .. } => false,
+            Self::Ed25519(_) => self.verifies(Algorithm::EdDSA, message, signature),
+            Self::Rsa { .. } => self.verifies(Algorithm::PS256, message, signature),
         }
     }
 

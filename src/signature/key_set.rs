@@ -17,9 +17,11 @@ pub struct KeySet {
 #[derive(Debug)]
 pub struct Jwk {
     pub kid: Option<String>,
-    /// The key with its thumbprint, or why it cannot check signatures.
+    /// The key with its thumbprint, or why it is malformed or weak.
     pub material: Result<(PublicKey, String), String>,
     pub is_private: bool,
+    /// Whether its `use`, `key_ops` and the like let it check signatures.
+    purpose: Result<(), String>,
     canonical: Vec<u8>,
     algorithm: Option<String>,
     /// `exp`, `nbf` and `revoked`, as OpenID Federation adds them to a JWK.
@@ -98,28 +100,40 @@ fn read_keys(bytes: &[u8], may_be_single: bool) -> Result<Vec<Jwk>, KeySetError>
     let keys = match root.get("keys") {
         Some(keys) if keys.is_array() => keys.items(),
         None if may_be_single && root.get("kty").is_some() => std::slice::from_ref(&root),
-        _ => return Err(KeySetError::NoKeys),
+        _ => return leaked_keys(&root).ok_or(KeySetError::NoKeys),
     };
     if keys.len() > limits::KEYS {
-        return Err(KeySetError::TooManyKeys(keys.len()));
+        return leaked_keys(&root).ok_or(KeySetError::TooManyKeys(keys.len()));
     }
     Ok(keys.iter().map(Jwk::read).collect())
 }
 
+/// The private keys in a document that is no usable set. None can be used, but all are public.
+fn leaked_keys(root: &Json) -> Option<Vec<Jwk>> {
+    let mut leaked = Vec::new();
+    root.each_value(&mut |_, node| {
+        if leaked.len() < limits::KEYS && node.get("kty").is_some() && has_private_member(node) {
+            leaked.push(Jwk::read(node));
+        }
+    });
+    Some(leaked).filter(|leaked| !leaked.is_empty())
+}
+
+fn has_private_member(jwk: &Json) -> bool {
+    PRIVATE_JWK_MEMBERS.iter().any(|name| jwk.get_set(name).is_some_and(|value| !value.is_empty()))
+}
+
 impl Jwk {
     fn read(jwk: &Json) -> Self {
-        let is_private =
-            PRIVATE_JWK_MEMBERS.iter().any(|name| jwk.get_set(name).is_some_and(|value| !value.is_empty()));
-        // A private key stays recognisable whatever its `use`, so that its public twin is refused.
-        let purpose = if is_private { Ok(()) } else { check_metadata(jwk) };
-        let material = purpose.and_then(|()| PublicKey::from_jwk(jwk)).map(|key| {
+        let material = PublicKey::from_jwk(jwk).map(|key| {
             let thumbprint = key.thumbprint();
             (key, thumbprint)
         });
         Self {
             kid: jwk.get_str("kid").map(str::to_owned),
             material,
-            is_private,
+            is_private: has_private_member(jwk),
+            purpose: check_metadata(jwk),
             canonical: jwk.to_jcs(),
             algorithm: jwk.get_str("alg").map(str::to_owned),
             expires: jwk.get("exp").and_then(Json::as_f64),
@@ -132,6 +146,15 @@ impl Jwk {
         self.material.as_ref().ok().map(|(_, thumbprint)| thumbprint.as_str())
     }
 
+    /// Whether this entry is about the same key as `other`. One without its public members has only its `kid`.
+    pub fn is_same_key(&self, other: &Jwk) -> bool {
+        self.thumbprint().map_or(self.kid.is_some() && self.kid == other.kid, |own| Some(own) == other.thumbprint())
+    }
+
+    pub fn may_verify(&self) -> bool {
+        self.purpose.is_ok()
+    }
+
     /// A key without a `kid` answers to its thumbprint.
     pub fn answers_to(&self, kid: &str) -> bool {
         self.kid.as_deref().or(self.thumbprint()) == Some(kid)
@@ -139,6 +162,7 @@ impl Jwk {
 
     /// The key and its thumbprint, if it may check this algorithm.
     pub fn for_algorithm(&self, algorithm: Algorithm) -> Result<(&PublicKey, &str), String> {
+        self.purpose.clone()?;
         let (key, thumbprint) = self.material.as_ref().map_err(String::clone)?;
         match &self.algorithm {
             Some(own) if Algorithm::from_name(own) != Some(algorithm) => {

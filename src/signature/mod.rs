@@ -11,8 +11,8 @@ mod trust;
 mod verify;
 
 pub use algorithm::Algorithm;
-pub use header::Header;
-pub use key::PublicKey;
+pub use header::{Header, read as read_entry};
+pub use key::{Curve, PublicKey};
 pub use key_set::{KeySet, KeySetError};
 pub use payload::Payloads;
 pub use profile::Profile;

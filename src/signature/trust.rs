@@ -169,14 +169,17 @@ impl<'a> Trust<'a> {
         let (key, thumbprint) = jwk.for_algorithm(algorithm).map_err(|why| unusable(&why))?;
         let refuse =
             |why: &str| Err(NoKey::Refused(format!("The key {} (thumbprint `{thumbprint}`) {why}.", quote(kid))));
+        // What any entry says against a key holds for every copy of it.
         let fetched_sets = self.fetched.iter().filter_map(|retrieval| retrieval.result.as_deref().ok());
+        let sets = fetched_sets.chain(self.supplied.map(|(set, _)| set));
+        let mut copies = sets.flat_map(|set| &set.keys).filter(|other| other.is_same_key(jwk));
         if self.revoked.contains(thumbprint) {
             refuse("is revoked by the policy")
-        } else if let Some(why) = jwk.withdrawal(self.now) {
+        } else if let Some(why) = copies.clone().find_map(|copy| copy.withdrawal(self.now)) {
             refuse(why)
         } else if self.pinned.is_some_and(|pinned| !pinned.contains(thumbprint)) {
             refuse("is not one that the policy pins for this origin")
-        } else if fetched_sets.flat_map(KeySet::private_keys).any(|leaked| leaked.thumbprint() == Some(thumbprint)) {
+        } else if copies.any(|copy| copy.is_private) {
             Err(unusable("its private half is published"))
         } else {
             Ok((key, thumbprint))

@@ -1,6 +1,9 @@
 //! Makes untrusted text fit to show: no secrets, no hidden or controlling characters.
 
+mod known;
 pub mod secrets;
+
+pub use known::KnownSecrets;
 
 use std::borrow::Cow;
 use std::fmt::Write;

@@ -51,9 +51,6 @@ const VENDOR_TOKENS: [(&str, usize, &str); 22] = [
 
 const SHORTEST_TOKEN: usize = 20;
 
-/// Masking shorter values wherever they occur would blank out ordinary words.
-pub const SHORTEST_TRACED: usize = 6;
-
 /// The members of a JWK that are private or symmetric.
 pub const PRIVATE_JWK_MEMBERS: [&str; 9] = ["d", "p", "q", "dp", "dq", "qi", "oth", "k", "priv"];
 
@@ -64,7 +61,7 @@ pub fn find(text: &str) -> Vec<Secret> {
         find_private_key(text, &mut found);
         find_tokens(text, &mut found);
     }
-    if text.as_bytes().contains(&b':') {
+    if text.contains(['@', '?']) {
         find_in_urls(text, &mut found);
     }
     found
@@ -105,35 +102,45 @@ pub fn is_named_secret(name: &str, value: &str) -> bool {
         "credential",
         "credentials",
     ];
-    if value.len() < 8 || !looks_generated(value) {
+    if value.len() < 10 || !could_be_a_credential(value) {
         return false;
     }
     let name = name.replace(['_', '-'], "").to_lowercase();
     let ends_with = |endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending));
     let names_a_key = ends_with(&KEYS) || (name == "token" && !is_asset_address(value));
-    ends_with(&PASSWORDS) || (names_a_key && value.len() >= 16)
+    ends_with(&PASSWORDS) || (names_a_key && value.len() >= 16 && has_random_run(value))
 }
 
 /// Payment extensions use `token` for a currency's contract address.
 fn is_asset_address(value: &str) -> bool {
     let base58 = |c: char| c.is_ascii_alphanumeric() && !"0OIl".contains(c);
-    value.starts_with("0x") || value.contains(':') || ((43..=44).contains(&value.len()) && value.chars().all(base58))
+    value.starts_with("0x")
+        || value.contains(':')
+        || ((32..=44).contains(&value.len()) && value.chars().all(base58) && value.contains(char::is_uppercase))
 }
 
-/// One word that mixes letters and digits, and is no URL, variable name or placeholder.
-fn looks_generated(value: &str) -> bool {
+/// Names such as `oauth2_client_credentials` are made of short words; keys are not.
+pub fn has_random_run(text: &str) -> bool {
+    let mut runs = text.split(|c: char| !c.is_ascii_alphanumeric());
+    runs.any(|run| run.len() >= 12 && run.contains(|c: char| c.is_ascii_digit()))
+}
+
+/// One word that mixes letters and digits, and is no reference, variable name or placeholder.
+fn could_be_a_credential(value: &str) -> bool {
+    const REFERENCES: [&str; 8] = ["/", "did:", "urn:", "arn:", "env:", "vault:", "projects/", "secrets/"];
     let is_variable = value.contains('_') && !value.contains(|c: char| c.is_ascii_lowercase());
     value.bytes().all(|byte| byte.is_ascii_graphic())
         && value.contains(|c: char| c.is_ascii_digit())
         && value.contains(|c: char| c.is_ascii_alphabetic())
         && !value.contains("://")
-        && !value.starts_with('/')
+        && !REFERENCES.iter().any(|start| value.starts_with(start))
         && !is_variable
         && !is_placeholder(value)
 }
 
 fn is_placeholder(value: &str) -> bool {
-    const HINTS: [&str; 9] = ["your", "xxxx", "placeholder", "redacted", "changeme", "...", "***", "%3c", "%7b"];
+    const HINTS: [&str; 10] =
+        ["example", "your", "xxxx", "placeholder", "redacted", "changeme", "...", "***", "%3c", "%7b"];
     let value = value.to_lowercase();
     value.contains(['<', '{', '[', '…']) || value.starts_with('$') || HINTS.iter().any(|hint| value.contains(hint))
 }
@@ -166,7 +173,7 @@ fn find_tokens(text: &str, found: &mut Vec<Secret>) {
         let is_jwt = token.starts_with("eyJ") && token.split('.').count() == 3 && token != text;
         let name = vendor_of(token)
             .or((is_jwt && !is_placeholder(token)).then_some("a JSON Web Token"))
-            .or((after_bearer && looks_generated(token) && is_unbroken(token)).then_some("a bearer token"));
+            .or((after_bearer && could_be_a_credential(token) && is_unbroken(token)).then_some("a bearer token"));
         if let Some(name) = name {
             // Standard base64 runs on past the characters that tokens are split at.
             let in_base64 = |byte: &&u8| in_token(byte) || b"+/=".contains(byte);
@@ -200,26 +207,33 @@ fn vendor_of(token: &str) -> Option<&'static str> {
 fn find_in_urls(text: &str, found: &mut Vec<Secret>) {
     let mut next = 0;
     for word in text.split([' ', '\n', '\t', '"']) {
-        let word_start = next;
-        next += word.len() + 1;
-        let Some((scheme, rest)) = word.split_once("://") else { continue };
-        let start = word_start + scheme.len() + 3;
-        find_in_userinfo(rest, start, found);
-        if let Some((before, query)) = rest.split_once('?') {
-            find_in_query(query, start + before.len() + 1, found);
+        let (address, query) = word.split_once('?').unwrap_or((word, ""));
+        // A Markdown link is one word with two URLs, and a gRPC target has no scheme.
+        let mut start = next;
+        for (index, part) in address.split("://").enumerate() {
+            find_in_userinfo(part, start, index > 0, found);
+            start += part.len() + 3;
         }
+        if address.contains('/') || query.contains('=') {
+            find_in_query(query, next + address.len() + 1, found);
+        }
+        next += word.len() + 1;
     }
 }
 
-fn find_in_userinfo(after_scheme: &str, start: usize, found: &mut Vec<Secret>) {
+fn find_in_userinfo(part: &str, start: usize, follows_scheme: bool, found: &mut Vec<Secret>) {
     const STAND_INS: [&str; 6] = ["", "pass", "password", "pwd", "secret", "token"];
-    let authority = after_scheme.split(['/', '?', '#']).next().unwrap_or_default();
-    let Some((userinfo, _)) = authority.rsplit_once('@') else { return };
-    let password = userinfo.split_once(':').map_or("", |(_, password)| password);
-    let is_real = !STAND_INS.contains(&password.to_lowercase().as_str()) && !is_placeholder(password);
+    let Some((userinfo, _)) = part.rsplit_once('@') else { return };
+    let (user, password) = userinfo.split_once(':').unwrap_or((userinfo, ""));
+    // `host:8443/@name` is a path, while `user:a/b@host` is a password that was not encoded.
+    let is_in_path =
+        user.contains(['/', ']']) || password.split_once('/').is_some_and(|(port, _)| port.parse::<u16>().is_ok());
+    if is_in_path || !(follows_scheme || has_random_run(password) && !["mailto", "acct", "sip"].contains(&user)) {
+        return;
+    }
     let end = start + userinfo.len();
     found.push(Secret { range: start..end, kind: Kind::Withheld });
-    if is_real {
+    if !STAND_INS.contains(&password.to_lowercase().as_str()) && !is_placeholder(password) {
         found.push(Secret { range: end - password.len()..end, kind: Kind::InUrl });
     }
 }
@@ -254,6 +268,10 @@ mod tests {
             format!("Authorization: Bearer {body}+/=="),
             format!("log in with eyJhbGciOiJub25lIn0.eyJzdWIiOiIxIn0.{body}"),
             format!("postgres://app:{body}@db.example.com/x"),
+            format!("app:{body}@agent.example.com:443"),
+            format!("https://app:{body}/x@example.com/"),
+            format!("[https://example.com](https://app:{body}@example.com)"),
+            format!("/docs?access_token={body}"),
             format!("https://example.com/?page=2&api_key={body}"),
             format!("-----BEGIN PRIVATE KEY-----\n{body}{body}\n-----END PRIVATE KEY-----"),
         ] {
@@ -271,6 +289,9 @@ mod tests {
             "sk-weather-forecast-lookup-for-harbours",
             "risk-assessment-2026010112000000000000",
             "postgres://user:password@host/db",
+            "https://example.com:8443/@clerk mailto:clerk20270101000@example.com",
+            "https://example.com/view?key=getting-started-with-a2a",
+            "AKIAIOSFODNN7EXAMPLE",
             "https://example.com/?api_key={key}&id=9f8e7d6c5b4a39281706f5e4",
             "Starts with -----BEGIN PRIVATE KEY----- and must be kept out of the card at all times",
             "eyJhbGciOiJFUzI1NiJ9.eyJzdWIiOiIxIn0.c2lnbmF0dXJl",
@@ -283,6 +304,14 @@ mod tests {
     fn a_name_makes_a_generated_value_a_secret() {
         assert!(is_named_secret("client_secret", "9f8e7d6c5b4a39281706f5e4"));
         assert!(is_named_secret("dbPassword", "hunter2hunter2"));
+        for reference in [
+            "oauth2_client_credentials",
+            "did:key:z6MkhaXgBZDvotDkL5257faiz",
+            "env:KEY_V2_0123456789ab",
+            "projects/123456789012/secrets/a",
+        ] {
+            assert!(!is_named_secret("credentials", reference), "{reference}");
+        }
         assert!(!is_named_secret("checksum", "9f8e7d6c5b4a39281706f5e4"));
         assert!(!is_named_secret("apiKey", "HARBOUR_API_KEY_V2"));
         assert!(!is_named_secret("token", "0x833589fCD6eDb6E08f4c7C32D4f71b54bdA02913"));

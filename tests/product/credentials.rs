@@ -77,3 +77,21 @@ fn errors_about_credentials_do_not_repeat_them() {
     scan("https://me:url-secret@host:port/").gets_refused("port").never_says("-secret");
     Run::new("scan --help").env("A2A_EVIDENCE_BEARER_TOKEN", "env-secret").text().exits(0).never_says("-secret");
 }
+
+#[test]
+fn an_echo_is_masked_when_encoded_escaped_or_cut_short() {
+    let server = Server::https();
+    let token = format!("Zq8Lm2/Vx7Rt4{}=", "Kp9Wd3Hs6B".repeat(11));
+    let landing = format!("/login/{}", token.replace('/', "%2F"));
+    let echo = card_with(json!({"defaultInputModes": [format!("a {token}"), "Cy5Fg0Jr8Ta2Zq8L", "for Hs6Bn1Cy"]}));
+    server
+        .reply(CARD_PATH, Reply::redirect(&landing))
+        .reply(&landing, Reply::body("application/json", echo.to_string().replace('/', "\\/")));
+    let run = scan(server.url("?key=Cy5Fg0Jr8Ta2Zq8L")).args([
+        "--bearer-token",
+        &token,
+        "--header",
+        "Cookie: a=1; session=Hs6Bn1Cy",
+    ]);
+    run.trusting().json().exits(0).never_says("Zq8L").never_says("Kp9W").never_says("Hs6B");
+}

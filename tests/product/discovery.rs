@@ -188,3 +188,13 @@ fn a_self_signed_server_certificate_can_be_supplied() {
         .json()
         .ends_incomplete("tls");
 }
+
+#[test]
+fn a_broken_card_at_the_typed_path_is_not_passed_over() {
+    let server = Server::https();
+    server.serve(CARD_PATH, &card_for(&server.url("/a")));
+    server.reply("/a", Reply::body("application/json", card().to_string().replacen('{', r#"{"name": "x", "#, 1)));
+    discover(&server, "/a").exits(1).finds("json-duplicate-member", "critical");
+    server.reply("/a", Reply::json(&card_with(json!({"description": "x".repeat(600_000)}))));
+    discover(&server, "/a").ends_incomplete("too_large");
+}

@@ -79,6 +79,9 @@ fn secrets_are_masked_everywhere_even_beside_other_findings() {
         card_with(json!({"x": token})).to_string().replace("ghp_", "gh\\u0070_"),
         card_with(json!({"x": {"kty": "EC", "d": body}})).to_string(),
         card_for(&format!("http://me:{body}@agent.example.com/")).to_string(),
+        card_with(json!({format!("https://me:{body}~x@example.com/?sig={body}"): 1})).to_string(),
+        card_for(&format!("agent.example.com/a2a?api_key={body}")).to_string(),
+        format!("{{\"a\": \"Basic {body}\",}}"),
         format!("{{\"password\": \"{body}\" oops}}"),
     ];
     for (card, format) in cards.iter().flat_map(|card| FORMATS.map(|format| (card, format))) {

@@ -23,6 +23,10 @@ fn schemas() {
         &schema::<a2a_evidence::report::Report>(SchemaSettings::draft2020_12().for_serialize()),
     );
     is_current(
+        "schemas/diff.schema.json",
+        &schema::<a2a_evidence::report::Comparison>(SchemaSettings::draft2020_12().for_serialize()),
+    );
+    is_current(
         "schemas/policy.schema.json",
         &schema::<a2a_evidence::policy::PolicyFile>(SchemaSettings::draft2020_12()),
     );

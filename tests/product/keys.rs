@@ -92,6 +92,12 @@ fn supplied_keys_are_the_only_keys() {
         .exits(0)
         .has_verdict("verified")
         .finds("jku-foreign", "medium");
+    scan(server.url(""))
+        .keys(&key_set(&[]))
+        .trusting()
+        .json()
+        .has_verdict("key_unavailable")
+        .finds("jku-foreign", "medium");
     assert!(server.paths().iter().all(|path| path == CARD_PATH));
 }
 
@@ -124,8 +130,15 @@ fn published_private_material_is_critical_and_its_key_is_not_used() {
     let (leaked, safe) = (Signer::es256(), Signer::new("ES256", "k2"));
     let server = signed_origin(&leaked);
     let renamed = patched(leaked.private_jwk(), json!({"kid": "backup", "use": "enc"}));
-    for keys in [json!([leaked.private_jwk()]), json!([leaked.jwk(), renamed])] {
-        server.serve(KEYS_PATH, &json!({"keys": keys}));
+    let without_point = patched(leaked.private_jwk(), json!({"x": null, "y": null}));
+    let sets = [
+        json!([leaked.private_jwk()]),
+        json!([leaked.jwk(), renamed]),
+        json!([leaked.jwk(), without_point]),
+        json!(vec![leaked.private_jwk(); 33]),
+    ];
+    for document in sets.map(|keys| json!({"keys": keys})).into_iter().chain([leaked.private_jwk()]) {
+        server.serve(KEYS_PATH, &document);
         let outcome = scan(server.url("")).trusting().json().exits(1).has_verdict("key_unavailable");
         outcome.finds("key-private-published", "critical").never_says(leaked.private_jwk()["d"].as_str().unwrap());
     }
@@ -195,7 +208,7 @@ fn a_key_that_its_set_withdraws_is_not_accepted() {
     let signer = Signer::es256();
     for mark in [json!({"exp": 1700000000}), json!({"nbf": 4102444800_u64}), json!({"revoked": {"revoked_at": 1}})] {
         scan_card(&signer.sign(card(), json!({})))
-            .keys(&patched(signer.jwk(), mark))
+            .keys(&json!({"keys": [signer.jwk(), patched(signer.jwk(), mark)]}))
             .json()
             .exits(1)
             .has_verdict("not_accepted");

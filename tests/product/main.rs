@@ -3,17 +3,22 @@
 mod support;
 
 mod addresses;
+mod attestations;
 mod budgets;
+mod bundles;
 mod credentials;
+mod diff;
 mod discovery;
 mod files;
 mod formats;
 mod generated;
 mod invocation;
 mod keys;
+mod manual;
 mod outside_vectors;
 mod policies;
 mod properties;
+mod publishing;
 mod rules;
-mod sdk_vectors;
+mod vectors;
 mod verdicts;

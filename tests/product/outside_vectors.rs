@@ -1,8 +1,8 @@
 //! Other people's test data, which is not in this repository. `docs/development.md` lists the sets.
 
 use crate::formats::sample_documents;
-use crate::sdk_vectors::{check_suite, payload, strings};
 use crate::support::*;
+use crate::vectors::{check_suite, payload, strings};
 use a2a_evidence::json;
 use a2a_evidence::signature::{Algorithm, Profile, PublicKey};
 use base64::Engine;

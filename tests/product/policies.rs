@@ -242,3 +242,27 @@ fn the_presets_fit_the_published_schema() {
     }
     assert!(!validator.is_valid(&json!({"fail_om": "high"})));
 }
+
+#[test]
+fn a_narrow_waiver_does_not_hide_the_same_fault_elsewhere() {
+    let skill = |id| json!({"id": id, "name": "A", "description": "A", "tags": ["a"], "securityRequirements": [{"schemes": {"ghost": {}}}]});
+    let card = card_with(json!({"skills": [skill("a"), skill("b")]}));
+    scan_card(&card).policy(&waiver("scheme-undeclared", "2099-01-31", "pointer = \"/skills/0\"")).json().exits(1);
+
+    let too_many_to_list = card_with(json!({"defaultInputModes": vec![0; 10_000], "defaultOutputModes": [0]}));
+    let outcome = scan_card(&too_many_to_list)
+        .policy(&waiver("field-type", "2099-01-31", "pointer = \"/defaultInputModes\""))
+        .text();
+    outcome.exits(1).says("1 more findings");
+}
+
+#[test]
+fn a_trailing_dot_does_not_escape_a_pin() {
+    let signer = Signer::es256();
+    let pin = format!(
+        "pins = [{{ origin = \"https://agent.example.com\", thumbprints = [\"{}\"] }}]",
+        Signer::es256().thumbprint()
+    );
+    let run = scan_card(&signer.sign(card(), json!({}))).keys(&signer.jwk()).policy(&pin);
+    run.flags("--offline --url https://agent.example.com.").json().has_verdict("not_accepted");
+}

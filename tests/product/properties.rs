@@ -1,7 +1,7 @@
 //! Seeded properties of the verdict, over every vector that verifies under some policy.
 
 use crate::support::*;
-use a2a_evidence::capture::{Capture, Document, SourceKind};
+use a2a_evidence::capture::Capture;
 use a2a_evidence::judge::judge;
 use a2a_evidence::policy::Policy;
 use a2a_evidence::render::{self, Format};
@@ -41,17 +41,7 @@ fn verified_vector(pick: Index) -> &'static Vector {
 }
 
 fn report(text: impl Into<Vec<u8>>, vector: &Vector, policy: &str) -> Report {
-    let capture = Capture {
-        target: "card.json".into(),
-        kind: SourceKind::File,
-        requested_url: None,
-        retrieved_at: jiff::Timestamp::UNIX_EPOCH,
-        attempts: Vec::new(),
-        card: Ok(Document { bytes: text.into(), delivery: None }),
-        key_sets: Vec::new(),
-        supplied_keys: Some(vector.keys.clone()),
-        withheld: Vec::new(),
-    };
+    let capture = Capture { supplied_keys: Some(vector.keys.clone()), ..Capture::of_bytes("card.json", text.into()) };
     judge(&capture, &Policy::preset(policy).unwrap())
 }
 

@@ -75,7 +75,7 @@ fn healthy_cards_have_no_findings() {
         }),
     );
     let many_scripts = card_with(
-        json!({"description": "می\u{200c}خواهم 👩\u{200d}❤\u{fe0f}\u{200d}👨 🏴\u{e0067}\u{e0062}\u{e0073}\u{e0063}\u{e0074}\u{e007f}\n\tGe\u{ad}zeiten"}),
+        json!({"description": "PDF\u{200c}ها می\u{200c}خواهم 👩\u{200d}❤\u{fe0f}\u{200d}👨 🏴\u{e0067}\u{e0062}\u{e0073}\u{e0063}\u{e0074}\u{e007f}\n\tGe\u{ad}zeiten"}),
     );
     for healthy in [card(), legacy_card(), javascript_sample, python_hybrid, many_scripts] {
         assert_eq!(findings(healthy, PUBLIC), [""; 0]);
@@ -152,13 +152,24 @@ fn one_mistake_gives_one_finding() {
             "high field-missing /supportedInterfaces/0/protocolBinding",
         ),
         (
-            card_with(json!({"url": plain, "supportedInterfaces": [interface(plain, "1.0"), interface(plain, "0.3")]})),
+            card_with(
+                json!({"url": plain, "security": [{"main": ["tides:read"]}], "supportedInterfaces": [interface(plain, "1.0"), interface(plain, "0.3")]}),
+            ),
             "high endpoint-plain-http /supportedInterfaces/0/url",
         ),
         (
             card_for("https://agent.example.com/?api_key=9f8e7d6c5b4a39281706f5e4"),
             "high endpoint-credentials /supportedInterfaces/0/url",
         ),
+        (
+            card_with(json!({"securitySchemes": {"main": {"httpAuthSecuritySchema": {}}}})),
+            "high one-of-violated /securitySchemes/main/httpAuthSecuritySchema",
+        ),
+        (
+            card_with(json!({"securitySchemes": null, "securityScheme": card()["securitySchemes"]})),
+            "high security-misspelled /securityScheme",
+        ),
+        (card_with(json!({"url": 42, "security": [{"main": ["tides:read"]}]})), "medium hybrid-mismatch /url"),
         (card_with(json!({"signatures": [{"jws": "x"}]})), "high signature-not-accepted /signatures/0"),
     ] {
         assert_eq!(findings(card, ""), [expected]);

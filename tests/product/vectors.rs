@@ -1,4 +1,4 @@
-//! Cards that the official SDKs signed, and their tampered twins.
+//! The portable suite in `testvectors`.
 
 use crate::support::*;
 use a2a_evidence::signature::{Payloads, Profile};
@@ -52,4 +52,30 @@ pub fn check_suite(folder: &Path) {
 #[test]
 fn every_vector_gets_its_listed_result() {
     check_suite(&repository("testvectors/sdk"));
+}
+
+#[test]
+fn both_manifests_list_the_verdicts_that_we_give() {
+    for vector in read_json(repository("testvectors/sdk/manifest.json")).as_array().unwrap() {
+        assert!(
+            ["default", "interop"]
+                .iter()
+                .all(|policy| (vector["verdict"][policy] == "verified") == (vector["verified"][policy] == true))
+        );
+    }
+    let folder = repository("testvectors/jws");
+    for vector in read_json(folder.join("manifest.json")).as_array().unwrap() {
+        let file = |name: &str| folder.join(vector[name].as_str().unwrap());
+        assert_eq!(
+            payload(&std::fs::read(file("card")).unwrap(), Profile::Specification),
+            std::fs::read(file("payload")).ok()
+        );
+        for (policy, verdict) in vector["verdict"].as_object().unwrap() {
+            Run::new("scan --policy")
+                .args([policy])
+                .args([file("card"), "--jwks".into(), file("jwks")])
+                .json()
+                .has_verdict(verdict.as_str().unwrap());
+        }
+    }
 }

@@ -1,0 +1,45 @@
+"""Attestations agree with securesystemslib, in both directions."""
+
+import json
+
+import pytest
+from conftest import REPOSITORY
+from cryptography.hazmat.primitives import serialization
+from cryptography.hazmat.primitives.asymmetric import ec, ed25519, rsa
+from loopback import private_pem
+from securesystemslib.dsse import Envelope
+from securesystemslib.exceptions import VerificationError
+from securesystemslib.signer import CryptoSigner, SSlibKey
+
+KEYS = {
+    "P-256": lambda: ec.generate_private_key(ec.SECP256R1()),
+    "P-384": lambda: ec.generate_private_key(ec.SECP384R1()),
+    "Ed25519": ed25519.Ed25519PrivateKey.generate,
+    "RSA": lambda: rsa.generate_private_key(65537, 2048),
+    "keygen ES256": None,
+    "keygen EdDSA": None,
+}
+
+
+@pytest.mark.parametrize("kind", KEYS)
+def test_each_side_verifies_the_other(tool, tmp_path, kind):
+    if KEYS[kind]:
+        (tmp_path / "k.pem").write_bytes(private_pem(KEYS[kind]()))
+    else:
+        tool("keygen", "--key", "k.pem", "--jwks", "k.json", "--alg", kind.split()[1])
+    private = serialization.load_pem_private_key((tmp_path / "k.pem").read_bytes(), None)
+    result = tool("scan", REPOSITORY / "testvectors/example/card.json", "--attest", "k.pem")
+    envelope = Envelope.from_dict(json.loads(result.stdout))
+    public = SSlibKey.from_crypto(private.public_key(), keyid=next(iter(envelope.signatures)))
+    assert envelope.verify([public], 1)
+
+    envelope.payload += b" "
+    with pytest.raises(VerificationError):
+        envelope.verify([public], 1)
+
+    envelope.sign(CryptoSigner(private, public))
+    (tmp_path / "theirs.dsse").write_text(json.dumps(envelope.to_dict()))
+    (tmp_path / "public.pem").write_bytes(
+        private.public_key().public_bytes(serialization.Encoding.PEM, serialization.PublicFormat.SubjectPublicKeyInfo)
+    )
+    assert tool("verify-attestation", "theirs.dsse", "--key", "public.pem").returncode == 0

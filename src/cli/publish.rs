@@ -1,0 +1,140 @@
+//! `keygen` and `sign`.
+
+use super::output::{self, check_paths, write_file};
+use super::{Doing, Exit, Result, refuse, tell};
+use a2a_evidence::fetch::local;
+use a2a_evidence::limits;
+use a2a_evidence::publish::{self, KeyType, PrivateKey, Signed};
+use clap::Args;
+use clap::builder::NonEmptyStringValueParser;
+use std::path::{Path, PathBuf};
+
+#[derive(Args)]
+pub struct KeygenArguments {
+    /// Where to write the private key; it must not exist
+    #[arg(long, value_name = "KEY.pem")]
+    key: PathBuf,
+    /// Where to write the public key set; it must not exist, unless you pass --append
+    #[arg(long, value_name = "JWKS.json")]
+    jwks: PathBuf,
+    /// The key's algorithm
+    #[arg(long, default_value = "ES256", ignore_case = true)]
+    alg: KeyType,
+    /// The key's ID [default: its thumbprint]
+    #[arg(long, value_parser = NonEmptyStringValueParser::new())]
+    kid: Option<String>,
+    /// Add the key to an existing set, for rotation
+    #[arg(long)]
+    append: bool,
+    /// Make no key: publish the one that --key already holds, such as one from OpenSSL
+    #[arg(long, conflicts_with = "alg")]
+    existing_key: bool,
+}
+
+#[derive(Args)]
+pub struct SignArguments {
+    /// The card to sign, or - for standard input
+    card: PathBuf,
+    /// A P-256, P-384, Ed25519 or RSA private key
+    #[arg(long, value_name = "KEY.pem", allow_hyphen_values = true)]
+    key: PathBuf,
+    /// Where the key set is published: HTTPS, on the card's own origin
+    #[arg(long, value_name = "URL")]
+    jku: Option<String>,
+    /// The key's ID in that set [default: its thumbprint]
+    #[arg(long, value_parser = NonEmptyStringValueParser::new())]
+    kid: Option<String>,
+    /// Write the signed card to this file, which may be the card itself
+    #[arg(long, value_name = "PATH")]
+    out: Option<PathBuf>,
+}
+
+pub fn load_private_key(path: &Path) -> Result<PrivateKey> {
+    // A key pasted in place of its path must not come back in the error.
+    if path.to_string_lossy().contains("PRIVATE KEY") {
+        return refuse("give the path of the key file, not the key itself");
+    }
+    let load = || -> Result<_> { Ok(PrivateKey::from_pem(&local::read_file(path, limits::SETTINGS_BYTES)?)?) };
+    load().doing(|| format!("cannot use the key {}", path.display()))
+}
+
+pub fn keygen(arguments: KeygenArguments) -> Result<Exit> {
+    let (key_path, set_path) = (arguments.key.as_path(), arguments.jwks.as_path());
+    let exists = |path: &Path| path.symlink_metadata().is_ok();
+    if exists(key_path) && !arguments.existing_key {
+        return refuse(format!("{} exists, and a key is never overwritten; choose another path", key_path.display()));
+    }
+    if exists(set_path) && !arguments.append {
+        return refuse(format!("{} exists; pass --append to add the key to it", set_path.display()));
+    }
+    let new_pem = (!arguments.existing_key).then(|| PrivateKey::generate(arguments.alg));
+    let key =
+        new_pem.as_ref().map_or_else(|| load_private_key(key_path), |pem| Ok(PrivateKey::from_pem(pem.as_bytes())?))?;
+    let (new_key_path, old_key_path) = if new_pem.is_some() { (Some(key_path), None) } else { (None, Some(key_path)) };
+    check_paths(new_key_path.into_iter().chain([set_path]), old_key_path)?;
+
+    let kid = arguments.kid.unwrap_or_else(|| key.public().thumbprint());
+    let extend = || -> Result<String> {
+        let existing = exists(set_path).then(|| local::read_file(set_path, limits::DOCUMENT_BYTES)).transpose()?;
+        Ok(publish::key_set_with(existing, &key, &kid)?)
+    };
+    let set = extend().doing(|| format!("cannot add to the key set {}", set_path.display()))?;
+    if let Some(pem) = &new_pem {
+        output::write_new_private_file(key_path, pem.as_bytes())?;
+    }
+    write_file(set_path, set.as_bytes())
+        .inspect_err(|_| new_key_path.into_iter().for_each(|path| _ = std::fs::remove_file(path)))?;
+    new_key_path
+        .into_iter()
+        .for_each(|path| tell(&format!("Wrote the private key to {}. Keep it secret.", path.display())));
+    tell(&format!("Wrote the {} public key {kid} to {}.", key.algorithm(), set_path.display()));
+    tell("Publish that file on the card's origin, for example at /.well-known/jwks.json.");
+    Ok(Exit::Pass)
+}
+
+pub fn sign(arguments: SignArguments) -> Result<Exit> {
+    let key = load_private_key(&arguments.key)?;
+    check_paths(arguments.out.as_deref(), [arguments.key.as_path()])?;
+    let kid = arguments.kid.unwrap_or_else(|| key.public().thumbprint());
+    let work = || -> Result<Signed> {
+        let card = if arguments.card == Path::new("-") {
+            local::card_from_stdin()
+        } else {
+            local::card_from_file(&arguments.card)
+        };
+        Ok(publish::sign(&card?.bytes, &key, &kid, arguments.jku.as_deref())?)
+    };
+    let signed = work().doing(|| format!("cannot sign {}", arguments.card.display()))?;
+    match &arguments.out {
+        Some(path) => write_file(path, signed.text.as_bytes())?,
+        None => output::print_document(&signed.text)?,
+    }
+    explain(&signed, &kid);
+    Ok(Exit::Pass)
+}
+
+fn explain(signed: &Signed, kid: &str) {
+    let replaced = if signed.replaced > 0 { ", in place of its earlier signature" } else { "" };
+    tell(&format!("Signed under {} with the key {kid}{replaced}, and verified.", signed.profile));
+    if signed.kept > 0 {
+        tell(&format!(
+            "Other keys' signatures kept: {}. If the card changed, they no longer hold; remove or renew them.",
+            signed.kept
+        ));
+    }
+    let mut last_refusal = None;
+    for forecast in &signed.forecasts {
+        tell(&match &forecast.refusal {
+            None => format!("{} will accept it. {}", forecast.sdk, forecast.caveat.unwrap_or_default())
+                .trim_end()
+                .to_owned(),
+            Some(why) if last_refusal.replace(why) == Some(why) => {
+                format!("{} will refuse it, for the same reason.", forecast.sdk)
+            }
+            Some(why) => format!("{} will refuse it. {why}", forecast.sdk),
+        });
+    }
+    if let Some(finding) = signed.report.findings.iter().find(|finding| finding.blocking) {
+        tell(&format!("warning: the card fails the default policy; scan it for details. {}", finding.message));
+    }
+}

@@ -1,0 +1,301 @@
+//! Walks two normalised cards, and classifies each difference. What has no rule needs review.
+
+use super::Change;
+use super::Class::{self, Breaking, Harmless, Review, Security};
+use crate::card::endpoints::parse_absolute;
+use crate::card::fields::is_media_type;
+use crate::card::{exposure, v1};
+use crate::json::{Json, NodeId};
+use crate::text::{abridge, quote};
+use std::collections::{HashMap, HashSet};
+
+type Side<'a> = Option<&'a Json<'a>>;
+
+/// The same thing in both cards. At least one side is there.
+#[derive(Clone, Copy)]
+struct Pair<'a> {
+    old: Side<'a>,
+    new: Side<'a>,
+    name: &'a str,
+    /// In the new card.
+    parent: NodeId,
+}
+
+impl<'a> Pair<'a> {
+    fn node(self) -> NodeId {
+        self.new.map_or(self.parent, |new| new.id)
+    }
+
+    fn are_objects(self) -> bool {
+        self.old.is_some_and(Json::is_object) && self.new.is_some_and(Json::is_object)
+    }
+
+    /// Whether each side is of this type, or absent.
+    fn can_be(self, is_type: fn(&Json<'a>) -> bool) -> bool {
+        self.old.is_none_or(is_type) && self.new.is_none_or(is_type)
+    }
+
+    fn differs(self) -> bool {
+        self.old.map(Json::to_jcs) != self.new.map(Json::to_jcs)
+    }
+
+    fn members(self) -> Vec<Pair<'a>> {
+        let named = |side: Side<'a>| {
+            side.map_or(&[][..], Json::members).iter().map(|member| (&*member.name, &*member.name, &member.value))
+        };
+        self.matched(named(self.old), named(self.new))
+    }
+
+    /// List elements, matched by `key` and named by their member `name`.
+    fn elements(self, name: &str, key: impl Fn(&'a Json<'a>) -> Vec<u8>) -> Vec<Pair<'a>> {
+        let keyed = |side: Side<'a>| {
+            let mut repeats = HashMap::new();
+            let entry = |item: &'a Json<'a>| {
+                let repeat = *repeats.entry(key(item)).and_modify(|count| *count += 1).or_insert(0);
+                ((key(item), repeat), item.get_str(name).unwrap_or_default(), item)
+            };
+            side.map_or(&[][..], Json::items).iter().map(entry).collect::<Vec<_>>().into_iter()
+        };
+        self.matched(keyed(self.old), keyed(self.new))
+    }
+
+    fn matched<K: std::hash::Hash + Eq, I: Iterator<Item = (K, &'a str, &'a Json<'a>)>>(
+        self,
+        old: I,
+        new: I,
+    ) -> Vec<Pair<'a>> {
+        let (mut pairs, mut index_of, parent) = (Vec::new(), HashMap::new(), self.node());
+        for (key, name, value) in old {
+            index_of.insert(key, pairs.len());
+            pairs.push(Pair { old: Some(value), new: None, name, parent });
+        }
+        for (key, name, value) in new {
+            match index_of.get(&key) {
+                Some(&index) => pairs[index].new = Some(value),
+                None => pairs.push(Pair { old: None, new: Some(value), name, parent }),
+            }
+        }
+        pairs
+    }
+}
+
+pub fn cards<'a>(old: &'a Json<'a>, new: &'a Json<'a>, only_new_endpoints: bool, changes: &mut Vec<Change>) {
+    let card = Pair { old: Some(old), new: Some(new), name: "", parent: new.id };
+    let mut out = Changes(changes);
+    for field in card.members() {
+        match field.name {
+            "supportedInterfaces" if field.can_be(Json::is_array) => endpoints(field, only_new_endpoints, &mut out),
+            "securitySchemes" if field.can_be(Json::is_object) => schemes(field, &mut out),
+            "securityRequirements" | "security_requirements" | "security" => requirements(field, "the card", &mut out),
+            "capabilities" if field.can_be(Json::is_object) => capabilities(field, &mut out),
+            "skills" if field.can_be(Json::is_array) => skills(field, card, &mut out),
+            "defaultInputModes" | "defaultOutputModes" => modes(field, "the card", &mut out),
+            "version" if field.new.and_then(Json::as_str).is_some_and(is_plain_version) => {
+                out.field(Harmless, field, "the card")
+            }
+            "supportedInterfaces" | "securitySchemes" => out.field(Security, field, "the card"),
+            _ => out.field(Review, field, "the card"),
+        }
+    }
+}
+
+fn is_plain_version(text: &str) -> bool {
+    text.len() <= 40 && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".-+".contains(&byte))
+}
+
+struct Changes<'c>(&'c mut Vec<Change>);
+
+impl Changes<'_> {
+    /// Records `pair` if its sides differ.
+    fn add(&mut self, class: Class, pair: Pair, subject: &str) {
+        let verb = match (pair.old, pair.new) {
+            _ if !pair.differs() => return,
+            (None, _) => "was added",
+            (_, None) => "was removed",
+            _ => "changed",
+        };
+        let shown = |side: Side| side.map(|value| show(pair.name, value));
+        let owners = [&v1::CARD, &v1::SKILL, &v1::CAPABILITIES];
+        self.0.push(Change {
+            lost_field: owners
+                .iter()
+                .find_map(|owner| owner.field(pair.name))
+                .filter(|_| pair.new.is_none())
+                .map(|field| field.name),
+            before: shown(pair.old),
+            after: shown(pair.new),
+            ..Change::new(class, pair.node(), format!("{subject} {verb}."))
+        });
+    }
+
+    fn field(&mut self, class: Class, pair: Pair, owner: &str) {
+        if pair.differs() {
+            self.add(class, pair, &format!("{} of {owner}", quote(pair.name)));
+        }
+    }
+}
+
+fn show(name: &str, value: &Json) -> String {
+    let named = value.clone().wrapped_in(name);
+    if exposure::find(&named).iter().any(|found| found.is_credential()) {
+        return "(withheld: it holds a credential)".to_owned();
+    }
+    abridge(&String::from_utf8_lossy(&value.to_jcs()), 300)
+}
+
+fn endpoints(list: Pair, only_additions: bool, out: &mut Changes) {
+    let identity = |interface: &Json| {
+        let parts =
+            ["url", "protocolBinding", "protocolVersion", "tenant"].map(|name| interface.get(name).map(Json::to_jcs));
+        parts.map(Option::unwrap_or_default).join(&b'\n')
+    };
+    let in_order = |side: Side| {
+        let mut seen = HashSet::new();
+        side.map_or(&[][..], Json::items)
+            .iter()
+            .map(identity)
+            .filter(|key| seen.insert(key.clone()))
+            .collect::<Vec<_>>()
+    };
+    let (old_order, new_order) = (in_order(list.old), in_order(list.new));
+    let (old_keys, new_keys): (HashSet<_>, HashSet<_>) = (old_order.iter().collect(), new_order.iter().collect());
+    let destination = |interface: &Json| {
+        let address = interface.get_str("url").unwrap_or_default();
+        (
+            parse_absolute(address).map_or(address.to_owned(), |url| url.origin().ascii_serialization()),
+            interface.get_str("tenant").map(str::to_owned),
+        )
+    };
+    let old_destinations: HashSet<_> = list.old.iter().flat_map(|old| old.items()).map(destination).collect();
+    for pair in list.elements("url", identity) {
+        let subject = format!("The endpoint {}", quote(pair.name));
+        // 0.3 cards repeat their main endpoint among the additional ones.
+        let is_repeat = |interface: &Json, others: &HashSet<&Vec<u8>>| {
+            others.contains(&identity(interface))
+                && interface.members().iter().all(|member| v1::INTERFACE.field(&member.name).is_some())
+        };
+        match (pair.old, pair.new) {
+            (None, Some(new)) if is_repeat(new, &old_keys) => {}
+            (Some(old), None) if only_additions || is_repeat(old, &new_keys) => {}
+            (None, Some(new)) if !old_destinations.contains(&destination(new)) => out.add(Security, pair, &subject),
+            (_, None) => out.add(Breaking, pair, &subject),
+            _ => out.add(Review, pair, &subject),
+        }
+    }
+    let kept = |order: &[Vec<u8>], others: &HashSet<&Vec<u8>>| {
+        order.iter().filter(|key| others.contains(key)).cloned().collect::<Vec<_>>()
+    };
+    if !only_additions && kept(&old_order, &new_keys) != kept(&new_order, &old_keys) {
+        let preferred = |side: Side| side.and_then(|list| list.items().first()).map(destination);
+        let class = if preferred(list.old) == preferred(list.new) { Review } else { Security };
+        out.add(class, list, "The order of preference among the endpoints");
+    }
+}
+
+fn schemes(map: Pair, out: &mut Changes) {
+    fn definition(pair: Pair, is_scope: bool, owner: &str, out: &mut Changes) {
+        let is_prose = if is_scope { pair.old.is_some() && pair.new.is_some() } else { pair.name == "description" };
+        if pair.are_objects() || (pair.name == "scopes" && pair.can_be(Json::is_object)) {
+            pair.members().into_iter().for_each(|member| definition(member, pair.name == "scopes", owner, out));
+        } else {
+            out.field(if is_prose { Review } else { Security }, pair, owner);
+        }
+    }
+    for scheme in map.members() {
+        let parts = scheme.members();
+        if scheme.are_objects() && parts.iter().all(|part| part.are_objects()) {
+            parts
+                .into_iter()
+                .for_each(|part| definition(part, false, &format!("the scheme {}", quote(scheme.name)), out));
+        } else {
+            out.add(Security, scheme, &format!("The scheme {}", quote(scheme.name)));
+        }
+    }
+}
+
+fn requirements(list: Pair, owner: &str, out: &mut Changes) {
+    let alternatives =
+        |side: Side| side.map(|list| (list.is_array(), list.items().iter().map(Json::to_jcs).collect::<HashSet<_>>()));
+    if !list.can_be(Json::is_array) || alternatives(list.old) != alternatives(list.new) {
+        out.add(Security, list, &format!("The authentication requirement of {owner}"));
+    }
+}
+
+fn capabilities(object: Pair, out: &mut Changes) {
+    for field in object.members() {
+        let subject = format!("The capability {}", quote(field.name));
+        match (field.name, field.new) {
+            ("extensions", _) if field.can_be(Json::is_array) => extensions(field, out),
+            ("streaming" | "pushNotifications", Some(flag)) if flag.is_true() => out.add(Harmless, field, &subject),
+            ("streaming" | "pushNotifications" | "extendedAgentCard", None) => out.add(Breaking, field, &subject),
+            _ => out.add(Review, field, &subject),
+        }
+    }
+}
+
+fn by_member(name: &str) -> impl Fn(&Json) -> Vec<u8> {
+    move |item| item.get(name).unwrap_or(item).to_jcs()
+}
+
+fn extensions(list: Pair, out: &mut Changes) {
+    for extension in list.elements("uri", by_member("uri")) {
+        if extension.are_objects() {
+            for field in extension.members() {
+                let class = if field.name == "required" && field.new.is_some() { Breaking } else { Review };
+                out.field(class, field, &format!("the extension {}", quote(extension.name)));
+            }
+        } else {
+            let breaks = extension.new.is_none_or(|new| new.get("required").is_some());
+            out.add(
+                if breaks { Breaking } else { Review },
+                extension,
+                &format!("The extension {}", quote(extension.name)),
+            );
+        }
+    }
+}
+
+fn skills(list: Pair, card: Pair, out: &mut Changes) {
+    let defaults = ["defaultInputModes", "defaultOutputModes"]
+        .map(|name| [card.old, card.new].map(|side| side.and_then(|card| card.get(name))));
+    for skill in list.elements("id", by_member("id")) {
+        if !skill.are_objects() {
+            out.add(
+                if skill.new.is_none() { Breaking } else { Review },
+                skill,
+                &format!("The skill {}", quote(skill.name)),
+            );
+            continue;
+        }
+        let owner = format!("the skill {}", quote(skill.name));
+        for field in skill.members() {
+            match field.name {
+                "securityRequirements" | "security_requirements" | "security" => requirements(field, &owner, out),
+                "inputModes" | "outputModes" => {
+                    // A skill without modes of its own has the card's. A huge list is not compared again for each skill.
+                    let [old, new] = defaults[usize::from(field.name == "outputModes")]
+                        .map(|list| list.filter(|list| list.items().len() <= 64));
+                    modes(Pair { old: field.old.or(old), new: field.new.or(new), ..field }, &owner, out);
+                }
+                _ => out.field(Review, field, &owner),
+            }
+        }
+    }
+}
+
+fn modes(list: Pair, owner: &str, out: &mut Changes) {
+    let elements = list.elements("", Json::to_jcs);
+    let is_plain_addition =
+        |pair: &Pair| pair.new.and_then(Json::as_str).is_some_and(|mode| is_media_type(mode) && !mode.contains(';'));
+    let class = if elements.iter().any(|pair| pair.new.is_none()) {
+        Breaking
+    } else if list.old.is_some()
+        && list.can_be(Json::is_array)
+        && elements.iter().filter(|pair| pair.old.is_none()).all(is_plain_addition)
+    {
+        Harmless
+    } else {
+        Review
+    };
+    out.field(class, list, owner);
+}

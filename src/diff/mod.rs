@@ -1,0 +1,86 @@
+//! Compares two cards by what they mean.
+
+mod compare;
+mod signing;
+mod upgrade;
+mod view;
+
+pub use signing::Signing;
+pub use upgrade::requirement_as_v1;
+
+use crate::card::{Card, Shape};
+use crate::json::NodeId;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use std::collections::HashSet;
+
+/// From the gravest down.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Class {
+    /// Changes where requests and credentials go, what protects them, or who vouches for the card.
+    Security,
+    /// Takes away something that clients may rely on.
+    Breaking,
+    /// Only a person can tell, as with text that a model will read.
+    Review,
+    Harmless,
+}
+
+#[derive(Clone, Debug)]
+pub struct Change {
+    pub class: Class,
+    pub message: String,
+    /// The new card's value, or the parent of what it lost.
+    pub node: NodeId,
+    /// A field of `node` that is gone.
+    pub lost_field: Option<&'static str>,
+    /// Masked and abridged.
+    pub before: Option<String>,
+    pub after: Option<String>,
+    /// Only that the new signature could not be checked.
+    pub awaits_key: bool,
+}
+
+impl Class {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Security => "security",
+            Self::Breaking => "breaking",
+            Self::Review => "review",
+            Self::Harmless => "harmless",
+        }
+    }
+}
+
+impl Change {
+    fn new(class: Class, node: NodeId, message: String) -> Self {
+        Self { class, message, node, lost_field: None, before: None, after: None, awaits_key: false }
+    }
+}
+
+/// What changed between two cards and between their signatures, the gravest first.
+pub fn changes(old: (Card, &Signing), new: (Card, &Signing)) -> Vec<Change> {
+    let mut changes = content_changes(old.0, new.0);
+    let is_same_content = changes.is_empty();
+    changes.extend(signing::change(old, new, is_same_content));
+    changes.sort_by_key(|change| change.class);
+    changes
+}
+
+/// Clients of each version read a hybrid differently, so each reading is compared.
+fn content_changes(old: Card, new: Card) -> Vec<Change> {
+    let (old_readings, new_readings) = (view::readings(old), view::readings(new));
+    let (old_views, new_views) = (view::normalised(&old_readings), view::normalised(&new_readings));
+    let mut changes = Vec::new();
+    for (version, new_view) in new_views.iter().enumerate() {
+        let Some(new_view) = new_view else { continue };
+        let old_view = old_views[version].as_ref().or(old_views[1 - version].as_ref()).expect("a card has a reading");
+        // A half that is new may list fewer endpoints than the card had: the other half has them.
+        let is_added_half = new.shape == Shape::Hybrid && old_views[version].is_none();
+        compare::cards(old_view, new_view, is_added_half, &mut changes);
+    }
+    let mut seen = HashSet::new();
+    changes.retain(|change| seen.insert((change.message.clone(), change.before.clone(), change.after.clone())));
+    changes
+}

@@ -1,0 +1,87 @@
+//! Changes in who vouches for a card.
+
+use super::{Change, Class};
+use crate::card::Card;
+use crate::signature::{Assessment, Outcome, Verdict};
+use crate::text::abridge;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
+
+/// What is known about a card's signatures.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Signing {
+    pub verdict: Verdict,
+    /// Of the keys that are proved to have signed.
+    pub thumbprints: BTreeSet<String>,
+    /// Each signature's `kid` and `jku`, which is all there is to go by without keys.
+    pub names: BTreeSet<String>,
+}
+
+impl Signing {
+    pub fn of(assessment: &Assessment) -> Self {
+        let signatures = assessment.signatures.iter();
+        let genuine = signatures
+            .clone()
+            .filter(|checked| matches!(checked.outcome, Outcome::Verified(_) | Outcome::OtherPayload { .. }));
+        let names = signatures.map(|checked| {
+            [&checked.header.kid, &checked.header.jku].into_iter().flatten().cloned().collect::<Vec<_>>().join(" at ")
+        });
+        Self {
+            verdict: assessment.verdict(),
+            thumbprints: genuine.filter_map(|checked| Some(checked.outcome.key()?.thumbprint.clone())).collect(),
+            names: names.collect(),
+        }
+    }
+}
+
+pub fn change(
+    (old_card, old): (Card, &Signing),
+    (new_card, new): (Card, &Signing),
+    is_same_content: bool,
+) -> Option<Change> {
+    use Verdict::*;
+    let signatures = new_card.root.get("signatures");
+    let base = |class, message: &str, [before, after]: [String; 2]| Change {
+        lost_field: signatures.is_none().then_some("signatures"),
+        before: Some(abridge(&before, 300)),
+        after: Some(abridge(&after, 300)),
+        ..Change::new(class, signatures.unwrap_or(new_card.root).id, message.to_owned())
+    };
+    let of_verdict = |class, message| Some(base(class, message, [old, new].map(|side| side.verdict.name().to_owned())));
+    let are_proved = !old.thumbprints.is_empty() && !new.thumbprints.is_empty();
+    let [old_keys, new_keys] = [old, new].map(|side| if are_proved { &side.thumbprints } else { &side.names });
+    let of_keys = |class, message| {
+        Some(base(class, message, [old_keys, new_keys].map(|keys| Vec::from_iter(keys.iter().cloned()).join(", "))))
+    };
+    let is_same_card = is_same_content
+        && signatures.map(|list| list.to_jcs()) == old_card.root.get("signatures").map(|list| list.to_jcs());
+    match (old.verdict, new.verdict) {
+        (Unsigned, Unsigned) => None,
+        (_, Unsigned) => of_verdict(Class::Security, "The signature was removed."),
+        (Unsigned, Verified | KeyUnavailable) => of_verdict(Class::Harmless, "The card is now signed."),
+        (Unsigned, _) => of_verdict(Class::Review, "The card is now signed, but the signature does not hold."),
+        (Verified | KeyUnavailable, DoesNotVerify | NotAccepted) => {
+            of_verdict(Class::Security, "The signature no longer holds.")
+        }
+        _ if old_keys.is_disjoint(new_keys) && are_proved => of_keys(Class::Security, "The signing key changed."),
+        _ if old_keys.is_disjoint(new_keys) => {
+            of_keys(Class::Security, "The signature names another key, or another place for it.")
+        }
+        (DoesNotVerify, DoesNotVerify | NotAccepted) if !old.thumbprints.is_empty() && new.thumbprints.is_empty() => {
+            of_verdict(Class::Security, "The signature no longer matches its key.")
+        }
+        (Verified, KeyUnavailable) if !is_same_card => {
+            of_verdict(Class::Review, "The new signature could not be checked.")
+                .map(|change| Change { awaits_key: true, ..change })
+        }
+        (DoesNotVerify | NotAccepted, Verified) if !are_proved => of_verdict(
+            Class::Review,
+            "The signature holds and the earlier one does not, so its `kid` may now name another key.",
+        ),
+        _ if !new_keys.is_subset(old_keys) => of_keys(Class::Review, "Another key now signs too."),
+        _ if new_keys != old_keys => of_keys(Class::Harmless, "One of the signing keys was retired."),
+        (DoesNotVerify, Verified) => of_verdict(Class::Harmless, "The signature is now verified."),
+        _ => None,
+    }
+}

@@ -1,0 +1,133 @@
+//! Rewrites what a 0.3 client reads into the v1.0 shape. Nothing else is dropped.
+
+use crate::card::{legacy, v1};
+use crate::json::{Json, Member, Value};
+
+/// An object being taken apart, field by field.
+pub struct Parts<'a> {
+    source: &'a Json<'a>,
+    members: Vec<Member<'a>>,
+}
+
+impl<'a> Parts<'a> {
+    pub fn of(source: &'a Json<'a>) -> Self {
+        Self { source, members: source.members().to_vec() }
+    }
+
+    /// Removes a field, under whichever spelling is set.
+    pub fn take(&mut self, name: &str) -> Option<&'a Json<'a>> {
+        let value = self.source.field(name);
+        self.members.retain(|member| member.name != name && Some(member.value.id) != value.map(|value| value.id));
+        value
+    }
+
+    /// Sets a field. A member already under that name meant nothing to this reader, but is kept.
+    pub fn put(&mut self, name: &'static str, value: Option<Json<'a>>) {
+        let held = self.source.field(name).map(|held| held.id);
+        for member in self.members.iter_mut().filter(|member| Some(member.value.id) == held) {
+            member.name = format!("{name} (of the other version)").into();
+        }
+        self.members.retain(|member| member.name != name);
+        self.members.extend(value.map(|value| Member::new(name, value)));
+    }
+
+    /// Replaces a field's value.
+    pub fn map(&mut self, name: &'static str, change: impl FnOnce(&'a Json<'a>) -> Json<'a>) {
+        let changed = self.take(name).map(change);
+        self.put(name, changed);
+    }
+
+    pub fn finish(self) -> Json<'a> {
+        if self.source.is_object() { self.source.with(Value::Object(self.members)) } else { self.source.clone() }
+    }
+}
+
+pub fn map_items<'a>(list: &'a Json<'a>, change: impl FnMut(&'a Json<'a>) -> Json<'a>) -> Json<'a> {
+    if list.is_array() { list.with(Value::Array(list.items().iter().map(change).collect())) } else { list.clone() }
+}
+
+pub fn map_entries<'a>(map: &'a Json<'a>, change: impl Fn(&'a Json<'a>) -> Json<'a>) -> Json<'a> {
+    let entries = map.members().iter().map(|entry| Member::new(&entry.name, change(&entry.value)));
+    if map.is_object() { map.with(Value::Object(entries.collect())) } else { map.clone() }
+}
+
+/// `is_hybrid`: the v1.0 fields have a reading of their own, and are left out of this one.
+pub fn card<'a>(root: &'a Json<'a>, is_hybrid: bool) -> Json<'a> {
+    let mut card = requirement_owner(root, is_hybrid);
+    let interfaces = interfaces(&mut card);
+    card.take("supportedInterfaces");
+    card.put("supportedInterfaces", Some(interfaces));
+    card.map("skills", |skills| map_items(skills, |skill| requirement_owner(skill, is_hybrid).finish()));
+    card.map("securitySchemes", |schemes| map_entries(schemes, |one| scheme(one, is_hybrid)));
+
+    let extended = card.take("supportsAuthenticatedExtendedCard").cloned();
+    match card.take("capabilities") {
+        Some(capabilities) => {
+            let mut capabilities = Parts::of(capabilities);
+            if is_hybrid {
+                capabilities.take("extendedAgentCard");
+            }
+            capabilities.put("extendedAgentCard", extended);
+            card.put("capabilities", Some(capabilities.finish()));
+        }
+        None => card.put("capabilities", extended.map(|flag| flag.wrapped_in("extendedAgentCard"))),
+    }
+    card.finish()
+}
+
+fn interfaces<'a>(card: &mut Parts<'a>) -> Json<'a> {
+    let root = card.source;
+    let [version, transport] = legacy::DEFAULTS
+        .map(|(name, default)| card.take(name).cloned().unwrap_or(root.with(Value::String(default.into()))));
+    let url = card.take("url").unwrap_or(root);
+    let members = [("url", url.clone()), ("protocolBinding", transport), ("protocolVersion", version.clone())];
+    let mut interfaces = vec![url.with(Value::Object(members.map(|(name, value)| Member::new(name, value)).into()))];
+    if let Some(additional) = card.take("additionalInterfaces") {
+        let entries = if additional.is_array() { additional.items() } else { std::slice::from_ref(additional) };
+        interfaces.extend(entries.iter().map(|entry| {
+            let mut interface = Parts::of(entry);
+            let transport = interface.take("transport").cloned();
+            interface.put("protocolBinding", transport);
+            interface.put("protocolVersion", Some(shortened(&version)));
+            interface.finish()
+        }));
+    }
+    url.with(Value::Array(interfaces))
+}
+
+/// The root's version is copied into every interface, so a huge one must not be.
+fn shortened<'a>(version: &Json) -> Json<'a> {
+    version.with(Value::String(crate::text::head(version.as_str().unwrap_or_default(), 32).to_owned().into()))
+}
+
+fn requirement_owner<'a>(owner: &'a Json<'a>, is_hybrid: bool) -> Parts<'a> {
+    let mut parts = Parts::of(owner);
+    if is_hybrid {
+        parts.take("securityRequirements");
+    }
+    let requirements = parts.take("security").map(|list| map_items(list, requirement_as_v1));
+    parts.put("securityRequirements", requirements);
+    parts
+}
+
+pub fn requirement_as_v1<'a>(requirement: &'a Json<'a>) -> Json<'a> {
+    map_entries(
+        requirement,
+        |scopes| if scopes.is_object() { scopes.clone() } else { scopes.clone().wrapped_in("list") },
+    )
+    .wrapped_in("schemes")
+}
+
+fn scheme<'a>(scheme: &'a Json<'a>, is_hybrid: bool) -> Json<'a> {
+    let mut body = Parts::of(scheme);
+    if is_hybrid {
+        v1::SCHEME.fields.iter().for_each(|wrapper| _ = body.take(wrapper.name));
+    }
+    let Some(index) = legacy::SCHEMES.iter().position(|(name, _)| scheme.get_str("type") == Some(name)) else {
+        return body.finish().wrapped_in("untyped");
+    };
+    body.take("type");
+    let location = body.take("in").cloned();
+    body.put("location", location);
+    body.finish().wrapped_in(v1::SCHEME.fields[index].name)
+}

@@ -1,0 +1,4 @@
+//! Evidence that others can check: bundles and attestations.
+
+pub mod attestation;
+pub mod bundle;

@@ -1,0 +1,154 @@
+//! Signs a card under the profile that the default policy accepts for it.
+
+use super::{PrivateKey, key_set_with};
+use crate::capture::Capture;
+use crate::card::{Card, Shape};
+use crate::json::{self, Json, Member, ParseError, Value};
+use crate::judge::judge;
+use crate::policy::Policy;
+use crate::report::{Finding, Report};
+use crate::rules::{fields, signing};
+use crate::signature::{KeySet, Payloads, Profile, Verdict, check_jku};
+use crate::{limits, text};
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use serde::Serialize;
+
+pub struct Signed {
+    /// The card's own text, with only `signatures` rewritten.
+    pub text: String,
+    pub profile: Profile,
+    pub replaced: usize,
+    /// Signatures by other keys that stay on the card.
+    pub kept: usize,
+    /// The signed card under the default policy, with this signature alone.
+    pub report: Report,
+    pub forecasts: Vec<SdkForecast>,
+}
+
+pub struct SdkForecast {
+    pub sdk: &'static str,
+    /// Why it will refuse the signature, and what to change.
+    pub refusal: Option<String>,
+    pub caveat: Option<&'static str>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum SignError {
+    #[error("it is not valid JSON: {0}")]
+    Json(#[from] ParseError),
+    #[error("it is not an Agent Card")]
+    NotACard,
+    #[error("its `signatures` is not an array; remove it")]
+    Signatures,
+    #[error("it would have more than {} signatures; remove some", limits::SIGNATURES)]
+    TooManySignatures,
+    #[error("with the signature it would be larger than the limit of {} KiB", limits::DOCUMENT_BYTES / 1024)]
+    TooLarge,
+    #[error("{0}")]
+    Jku(String),
+    #[error("the new signature does not verify: {0}")]
+    SelfCheck(String),
+}
+
+#[derive(Serialize)]
+struct Protected<'a> {
+    alg: String,
+    typ: &'static str,
+    kid: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    jku: Option<&'a str>,
+}
+
+pub fn sign(card: &[u8], key: &PrivateKey, kid: &str, jku: Option<&str>) -> Result<Signed, SignError> {
+    jku.map(|jku| check_jku(jku, None)).transpose().map_err(SignError::Jku)?;
+    let text = text::decode(card).map_err(|lossy| json::parse_error_in_encoding(&lossy))?;
+    let root = json::parse(&text)?;
+    let card = Some(Card::new(&root)).filter(Card::is_recognisable).ok_or(SignError::NotACard)?;
+    let earlier = match root.get_set("signatures") {
+        Some(list) if !list.is_array() => return Err(SignError::Signatures),
+        Some(list) if list.items().len() > limits::SIGNATURES => return Err(SignError::TooManySignatures),
+        list => list.map_or(&[][..], Json::items),
+    };
+
+    let (profile, payloads) = (Profile::standard_for(card.shape), Payloads::new(card));
+    let header = Protected { alg: key.algorithm().to_string(), typ: "JOSE", kid, jku };
+    let protected = URL_SAFE_NO_PAD.encode(serde_json::to_vec(&header).expect("a header is plain data"));
+    let signature = URL_SAFE_NO_PAD.encode(key.sign_jws(payloads.signing_input(&protected, profile).as_bytes()));
+    let members = [("protected", protected), ("signature", signature)];
+    let entry = root.with(Value::Object(
+        members.map(|(name, text)| Member::new(name, root.with(Value::String(text.into())))).into(),
+    ));
+
+    let mut entries: Vec<&Json> = earlier.iter().filter(|entry| !is_own(entry, key, kid, &payloads)).collect();
+    let kept = entries.len();
+    entries.push(&entry);
+    let signed = json::with_member(&text, &root, "signatures", &entries);
+    if entries.len() > limits::SIGNATURES {
+        return Err(SignError::TooManySignatures);
+    } else if signed.len() > limits::DOCUMENT_BYTES {
+        return Err(SignError::TooLarge);
+    }
+
+    check(&signed, key, kid)?;
+    let report = check(&json::with_member(&text, &root, "signatures", &[&entry]), key, kid)?;
+    let forecasts = forecasts(card, &report);
+    Ok(Signed { text: signed, profile, replaced: earlier.len() - kept, kept, report, forecasts })
+}
+
+/// An earlier signature of ours has our `kid` or thumbprint, or still verifies with our key.
+fn is_own(entry: &Json, key: &PrivateKey, kid: &str, payloads: &Payloads) -> bool {
+    let (header, jws) = crate::signature::read_entry(entry, &Policy::default().settings().algorithms);
+    header.kid.is_some_and(|old| old == kid || old == key.public().thumbprint())
+        || jws.is_ok_and(|jws| {
+            let holds = |profile| {
+                key.public().verifies(
+                    jws.algorithm,
+                    payloads.signing_input(jws.protected, profile).as_bytes(),
+                    &jws.signature,
+                )
+            };
+            Profile::ALL.into_iter().any(holds)
+        })
+}
+
+/// Judges the text that will be printed, as anyone with the public key would.
+fn check(signed: &str, key: &PrivateKey, kid: &str) -> Result<Report, SignError> {
+    let keys = key_set_with(None, key, kid).ok().and_then(|set| KeySet::supplied(set.into_bytes()).ok());
+    let capture =
+        Capture { supplied_keys: keys.map(Into::into), ..Capture::of_bytes("card", signed.as_bytes().to_vec()) };
+    let report = judge(&capture, &Policy::default());
+    match report.signature.as_ref().and_then(|summary| summary.signatures.last()) {
+        Some(ours) if ours.verdict == Verdict::Verified => Ok(report),
+        ours => Err(SignError::SelfCheck(ours.map(|ours| ours.reason.clone()).unwrap_or_default())),
+    }
+}
+
+fn forecasts(card: Card, report: &Report) -> Vec<SdkForecast> {
+    let describe = |finding: &Finding| format!("{} {}", finding.message, finding.fix);
+    let first_of = |rules: &[&str]| report.findings.iter().find(|finding| rules.contains(&&*finding.rule));
+    let other_bytes = first_of(&[signing::SDK_REFUSES.id]).map(describe);
+    let unreadable =
+        |rules| first_of(rules).map(|finding| format!("At {}: {}", text::quote(&finding.pointer), describe(finding)));
+    if card.shape == Shape::Legacy {
+        let refusal = unreadable(&[fields::WRONG_TYPE.id, fields::MISSING.id]).or(other_bytes);
+        let too_old = "They leave the root `url` out of their payload. Replace it with `supportedInterfaces`.";
+        return vec![
+            SdkForecast { sdk: "a2a-sdk 0.3 (Python)", refusal, caveat: None },
+            SdkForecast { sdk: "a2a-sdk 1.x (Python)", refusal: Some(too_old.into()), caveat: None },
+            SdkForecast { sdk: "@a2a-js/sdk 1.x", refusal: Some(too_old.into()), caveat: None },
+        ];
+    }
+    let refusal = other_bytes.or(unreadable(&[fields::WRONG_TYPE.id, fields::ONE_OF.id]));
+    let mut has_proto_member = false;
+    card.root.each_value(&mut |name, _| has_proto_member |= name == Some("__proto__"));
+    let in_javascript =
+        refusal.clone().or(has_proto_member.then(|| "It drops a member named `__proto__`. Rename that member.".into()));
+    let resolver =
+        "Its default card resolver loses `securitySchemes` and then refuses; clients must verify the card's JSON.";
+    let caveat = (in_javascript.is_none() && !card.schemes().is_empty()).then_some(resolver);
+    vec![
+        SdkForecast { sdk: "a2a-sdk 1.x (Python)", refusal, caveat: None },
+        SdkForecast { sdk: "@a2a-js/sdk 1.x", refusal: in_javascript, caveat },
+    ]
+}
