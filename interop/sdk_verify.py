@@ -4,7 +4,6 @@ import importlib
 import importlib.metadata
 import json
 import sys
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +11,8 @@ import jwt
 from a2a.utils.signing import create_signature_verifier
 
 
-def card_parser() -> Callable[[Any], Any]:
+def card_parser() -> Any:
     """What the SDK's own client does with a card's JSON."""
-    parse: Callable[[Any], Any]
     if importlib.metadata.version("a2a-sdk").startswith("0."):
         parse = importlib.import_module("a2a.types").AgentCard.model_validate
     else:

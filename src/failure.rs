@@ -16,6 +16,8 @@ pub struct Failure {
 pub enum Reason {
     /// A local file could not be read.
     Unreadable,
+    /// A line of a targets file is no target.
+    InvalidTarget,
     Offline,
     Dns,
     Connection,
@@ -48,6 +50,7 @@ impl Reason {
     pub fn label(self) -> &'static str {
         match self {
             Self::Unreadable => "unreadable",
+            Self::InvalidTarget => "no target",
             Self::Offline => "offline",
             Self::Dns => "name not resolved",
             Self::Connection => "connection failed",

@@ -1,14 +1,15 @@
 //! Collect, then judge. Every interface inspects a card through here.
 
-use crate::capture::{Baseline, Capture, SourceKind};
-use crate::fetch::{Location, Network, Session, Target, discovery, keys, local};
+use crate::capture::{Baseline, Capture, Document, SourceKind};
+use crate::failure::{Failure, Reason};
+use crate::fetch::keys::{self, KeyCache};
+use crate::fetch::{Location, Network, Route, Session, Target, discovery, local};
 use crate::judge::{self, judge};
 use crate::policy::Policy;
 use crate::report::Report;
 use crate::signature::KeySet;
 use crate::{card, text};
 use futures_util::future::join_all;
-
 use std::sync::Arc;
 
 /// A policy, with the keys and the network settings to apply it with.
@@ -19,6 +20,8 @@ pub struct Inspector {
     pub keys: Option<Arc<KeySet>>,
     pub baseline: Option<Arc<Baseline>>,
     pub network: Arc<Network>,
+    /// For one run over many cards. It never notices a rotation.
+    pub key_cache: Option<Arc<KeyCache>>,
 }
 
 impl Inspector {
@@ -29,39 +32,64 @@ impl Inspector {
 
     /// Retrieves the card, and the key sets that its signatures may use.
     pub async fn collect(&self, target: &Target) -> Capture {
-        let session = target.url().map(|url| Session::new(&self.network, target, url));
-        let mut attempts = Vec::new();
-        let (kind, card) = match (&target.location, &session) {
-            (Location::Url(url), Some(session)) => {
-                (SourceKind::Url, discovery::find_card(session, url, &mut attempts).await)
-            }
-            (Location::Url(_), None) => unreachable!("a URL target has a session"),
-            (Location::File(path), _) => (SourceKind::File, local::card_from_file(path)),
-            (Location::Stdin, _) => (SourceKind::Stdin, local::card_from_stdin()),
-        };
-        let mut capture = Capture {
-            requested_url: target.url().map(text::redact_url),
-            attempts,
-            supplied_keys: self.keys.clone(),
-            baseline: self.baseline.clone(),
-            withheld: session
-                .as_ref()
-                .map_or_else(|| target.credentials.secrets(), |session| session.secrets().to_vec()),
-            ..Capture::new(target.label(), kind, card)
-        };
-        if let Some(session) = &session {
-            self.collect_keys(session, &mut capture).await;
+        match target.url().filter(|_| self.needs_network(target)) {
+            Some(url) => self.collect_on(&Route::new(self.network.clone(), url, target.is_typed), target).await,
+            None => self.collect_local(target),
         }
+    }
+
+    pub fn needs_network(&self, target: &Target) -> bool {
+        matches!(target.location, Location::Url(_)) || (target.published_at.is_some() && self.keys.is_none())
+    }
+
+    /// Reads a card without fetching anything, and without a runtime.
+    pub fn collect_local(&self, target: &Target) -> Capture {
+        let (kind, card) = match &target.location {
+            Location::File(path) => (SourceKind::File, local::card_from_file(path)),
+            Location::Stdin => (SourceKind::Stdin, local::card_from_stdin()),
+            Location::Url(_) => (SourceKind::Url, Err(Failure::new(Reason::Offline, "A URL cannot be read locally."))),
+            Location::Unusable(unusable) => (SourceKind::File, Err(unusable.1.clone())),
+        };
+        self.capture(target, kind, card)
+    }
+
+    /// `route` must be for the target's origin.
+    pub async fn collect_on(&self, route: &Route, target: &Target) -> Capture {
+        let session = Session::new(route, target);
+        let mut capture = match &target.location {
+            Location::Url(url) => {
+                let mut attempts = Vec::new();
+                let card = discovery::find_card(&session, url, &mut attempts).await;
+                Capture { attempts, ..self.capture(target, SourceKind::Url, card) }
+            }
+            _ => self.collect_local(target),
+        };
+        capture.withheld = session.secrets().to_vec();
+        self.collect_keys(&session, &mut capture).await;
         capture
     }
 
+    fn capture(&self, target: &Target, kind: SourceKind, card: Result<Document, Failure>) -> Capture {
+        Capture {
+            requested_url: target.url().map(text::redact_url),
+            supplied_keys: self.keys.clone(),
+            baseline: self.baseline.clone(),
+            ..Capture::new(target.label(), kind, card)
+        }
+    }
+
     async fn collect_keys(&self, session: &Session<'_>, capture: &mut Capture) {
-        let Ok(document) = &capture.card else { return };
+        let (Ok(document), None) = (&capture.card, &self.keys) else { return };
         let urls = card::with_card(&document.bytes, |card| {
             judge::trust(card, capture, self.policy.settings()).urls_to_fetch(card)
         });
+        let fetch = async |url| match &self.key_cache {
+            Some(cache) => cache.fetch(session, url).await,
+            None => keys::fetch(session, url).await,
+        };
         // Together, so that a stalled key set cannot use up the time of the others.
-        for (retrieval, attempts) in join_all(urls.iter().flatten().map(|url| keys::fetch(session, url))).await {
+        let fetches: Vec<_> = urls.iter().flatten().map(fetch).collect();
+        for (retrieval, attempts) in join_all(fetches).await {
             capture.key_sets.push(retrieval);
             capture.attempts.extend(attempts);
         }

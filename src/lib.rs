@@ -25,6 +25,8 @@ pub mod policy;
 pub mod report;
 
 pub mod judge;
+pub mod summary;
+
 pub mod render;
 
 pub mod publish;
@@ -36,3 +38,5 @@ pub mod evidence;
 pub mod fetch;
 
 pub mod inspect;
+
+pub mod fleet;

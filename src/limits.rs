@@ -35,5 +35,8 @@ pub const POINTER_BYTES: usize = 512;
 /// A bundle or attestation. Its report may hold tens of thousands of findings.
 pub const EVIDENCE_BYTES: usize = 256 * 1024 * 1024;
 
+/// A targets file: room for several million URLs.
+pub const TARGETS_BYTES: usize = 512 * 1024 * 1024;
+
 /// A policy, certificate or private key file.
 pub const SETTINGS_BYTES: usize = 4 * 1024 * 1024;

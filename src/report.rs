@@ -56,6 +56,19 @@ pub struct Report {
     pub scores: Option<Scores>,
     /// What a pass does not establish.
     pub limitations: Vec<Text>,
+    /// Present in a run over many targets.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fleet: Option<FleetPlace>,
+}
+
+/// A target's place in the whole list, by which `merge` knows that no shard is missing.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct FleetPlace {
+    /// A short digest of the targets' names.
+    pub list: String,
+    pub size: usize,
+    /// From 0.
+    pub index: usize,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -126,6 +139,17 @@ pub struct CardSummary {
     pub shape: Option<Shape>,
     pub name: Option<String>,
     pub version: Option<String>,
+    /// The provider's `organization`.
+    pub provider: Option<String>,
+    /// The first 16 distinct ones.
+    pub endpoints: Vec<EndpointSummary>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct EndpointSummary {
+    pub url: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tenant: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

@@ -49,5 +49,5 @@ pub fn run(arguments: Arguments) -> Result<Exit> {
     }
     output.write(&report)?;
     tell(&format!("The attestation is authentic: signed by the key {}.", signer.thumbprint()));
-    Ok(Exit::from(&report))
+    Ok(Exit::from(report.decision))
 }

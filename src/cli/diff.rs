@@ -52,7 +52,7 @@ pub fn run(arguments: Arguments) -> Result<Exit> {
         Ok(Target { credentials: credentials.clone(), ..Target::typed(Location::parse(text, Path::new(""))?) })
     };
     let targets = [target(&arguments.old)?, target(&arguments.new)?];
-    check_credentials(&targets)?;
+    check_credentials(targets.clone())?;
     let inspector = Inspector {
         policy: load_policy(&arguments.policy)?.into(),
         keys: arguments.jwks.as_deref().map(load_keys).transpose()?,

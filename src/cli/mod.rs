@@ -2,14 +2,19 @@
 
 mod attestation;
 mod diff;
+mod evidence;
+mod fleet;
+mod journal;
 mod options;
 mod output;
 mod publish;
 mod reference;
 mod replay;
 mod scan;
+mod sinks;
+mod targets;
 
-use a2a_evidence::report::{Decision, Report};
+use a2a_evidence::report::Decision;
 use a2a_evidence::text::visible;
 use clap::{Parser, Subcommand};
 use std::io::Write;
@@ -35,6 +40,8 @@ enum Command {
     /// Inspect cards. Retrieves card and key documents only; never calls an agent
     #[command(after_help = EXIT_CODES)]
     Scan(Box<scan::Arguments>),
+    /// Combine the JSON Lines of shards into one result
+    Merge(journal::MergeArguments),
     /// Judge a saved inspection again, offline
     Replay(replay::Arguments),
     /// Compare two cards by meaning; exit 1 unless every change is harmless
@@ -64,9 +71,9 @@ enum Exit {
     Incomplete = 3,
 }
 
-impl From<&Report> for Exit {
-    fn from(report: &Report) -> Self {
-        match report.decision {
+impl From<Option<Decision>> for Exit {
+    fn from(decision: Option<Decision>) -> Self {
+        match decision {
             Some(Decision::Pass) => Self::Pass,
             Some(Decision::Fail) => Self::Fail,
             None => Self::Incomplete,
@@ -116,6 +123,7 @@ fn block_on<T>(work: impl Future<Output = T>) -> Result<T> {
 pub fn main() -> ExitCode {
     let result = match Cli::parse().command {
         Command::Scan(arguments) => scan::run(*arguments),
+        Command::Merge(arguments) => journal::merge(arguments),
         Command::Replay(arguments) => replay::run(arguments),
         Command::Diff(arguments) => diff::run(arguments),
         Command::VerifyAttestation(arguments) => attestation::run(arguments),

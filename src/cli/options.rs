@@ -170,15 +170,16 @@ impl CredentialOptions {
 }
 
 /// Credentials belong to one origin, and never travel in the clear.
-pub fn check_credentials<'a>(targets: impl IntoIterator<Item = &'a Target>) -> Result<()> {
+pub fn check_credentials(targets: impl IntoIterator<Item = Target>) -> Result<()> {
     let mut owner = None;
-    for (target, url) in targets.into_iter().filter_map(|target| Some((target, target.url()?))) {
-        target.credentials.for_url(url)?;
+    for target in targets {
+        let Some(url) = target.url() else { continue };
         if !target.credentials.is_empty() && *owner.get_or_insert_with(|| url.origin()) != url.origin() {
             return refuse(
                 "credentials from flags or the environment belong to one origin, but the targets have several",
             );
         }
+        target.credentials.for_url(url)?;
     }
     Ok(())
 }

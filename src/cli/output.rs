@@ -4,6 +4,7 @@ use super::{Doing, Result, refuse};
 use a2a_evidence::render::{self, Format, Terminal};
 use a2a_evidence::report::Report;
 use a2a_evidence::text;
+use anstream::stream::RawStream;
 use clap::{Args, ValueEnum};
 use std::fs;
 use std::io::{self, ErrorKind, IsTerminal, Write};
@@ -53,15 +54,23 @@ impl OutputOptions {
 }
 
 pub fn terminal() -> Terminal {
-    let stdout = io::stdout();
-    let width = terminal_size::terminal_size_of(&stdout).map_or(80, |(width, _)| usize::from(width.0).clamp(40, 100));
-    let has_colour = anstream::AutoStream::choice(&stdout) != anstream::ColorChoice::Never;
-    Terminal { has_colour, width }
+    terminal_of(&io::stdout())
+}
+
+pub fn terminal_of(stream: &impl RawStream) -> Terminal {
+    let size = stream.is_terminal().then(terminal_size::terminal_size).flatten();
+    let has_colour = anstream::AutoStream::choice(stream) != anstream::ColorChoice::Never;
+    Terminal { has_colour, width: size.map_or(80, |(width, _)| usize::from(width.0).clamp(40, 100)) }
+}
+
+/// Standard output, with colour codes translated where a console needs that.
+pub fn stdout() -> impl Write {
+    anstream::AutoStream::always(io::stdout().lock())
 }
 
 /// A reader that has gone away is no error: the exit code still tells the result.
 pub fn print(text: &str) -> Result<()> {
-    let mut stdout = anstream::AutoStream::always(io::stdout().lock());
+    let mut stdout = stdout();
     match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
         result => result.doing(|| "cannot write to standard output".into()),
@@ -89,6 +98,8 @@ pub fn check_paths<'a>(
         }
         resolved.push(real);
     }
+    // Only an output that exists can be an input.
+    resolved.retain(|real| real.exists());
     let is_output =
         |input: &&Path| !resolved.is_empty() && input.canonicalize().is_ok_and(|real| resolved.contains(&real));
     match inputs.into_iter().find(is_output) {
@@ -119,6 +130,12 @@ pub fn write_file_with(path: &Path, fill: impl FnOnce(&mut fs::File) -> io::Resu
     write().doing(|| cannot_write(path))
 }
 
+/// Opens a file for output that must survive an interruption, and so cannot wait to be whole.
+pub fn create_stream(path: &Path) -> Result<fs::File> {
+    let opened = if is_stream(path) { fs::File::options().append(true).open(path) } else { fs::File::create(path) };
+    opened.doing(|| cannot_write(path))
+}
+
 /// Creates a file that only its owner can read, and fails if the path is taken.
 pub fn write_new_private_file(path: &Path, bytes: &[u8]) -> Result<()> {
     let write = || {
@@ -130,7 +147,7 @@ pub fn write_new_private_file(path: &Path, bytes: &[u8]) -> Result<()> {
     write().doing(|| cannot_write(path))
 }
 
-fn cannot_write(path: &Path) -> String {
+pub fn cannot_write(path: &Path) -> String {
     format!("cannot write {}", path.display())
 }
 

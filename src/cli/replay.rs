@@ -50,5 +50,5 @@ pub fn run(arguments: Arguments) -> Result<Exit> {
     }
     arguments.output.write(&report)?;
     notes.iter().for_each(|note| tell(note));
-    Ok(Exit::from(&report))
+    Ok(Exit::from(report.decision))
 }

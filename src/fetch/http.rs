@@ -1,57 +1,28 @@
-//! One inspection's HTTP: redirects followed by hand, under one guard and one deadline.
+//! One inspection's HTTP: redirects followed by hand, under one deadline.
 
-use super::guard::Guard;
-use super::{Credentials, Roots, Target, explain, tls};
+use super::{Credentials, Network, Route, Target, explain};
 use crate::capture::{Attempt, Delivery, Document, Purpose};
+use crate::digest::sha256_hex;
 use crate::failure::{Failure, Reason};
+use crate::limits;
 use crate::text::secrets::has_random_run;
 use crate::text::{KnownSecrets, quote, redact_url};
-use crate::{address, limits};
-use hyper_util::client::proxy::matcher::Matcher;
 use percent_encoding::percent_decode_str;
 use reqwest::header::{ACCEPT, CONTENT_ENCODING, LOCATION, RETRY_AFTER};
-use reqwest::tls::TlsInfo;
-use reqwest::{Client, Response, StatusCode, redirect};
-use std::sync::OnceLock;
+use reqwest::{Response, StatusCode};
 use std::time::{Duration, SystemTime};
 use tokio::time::{Instant, sleep, timeout_at};
-use url::{Origin, Url};
+use url::Url;
 
 const KEPT_HEADERS: [&str; 4] = ["content-type", "cache-control", "etag", "last-modified"];
 const FIRST_BACKOFF: Duration = Duration::from_millis(250);
 
-/// Network settings, shared by all inspections of a run.
-#[derive(Debug)]
-pub struct Network {
-    pub roots: Roots,
-    pub allow_private: bool,
-    pub offline: bool,
-    /// For one retrieval. An inspection has 2.5 times as long.
-    pub timeout: Duration,
-    pub retries: u32,
-    tls: OnceLock<tls::TlsClient>,
-}
-
-impl Default for Network {
-    fn default() -> Self {
-        let (roots, tls) = Default::default();
-        Self { roots, allow_private: false, offline: false, timeout: limits::RETRIEVAL_TIME, retries: 0, tls }
-    }
-}
-
-/// Connections are not shared between sessions: one that a typed target opened must not carry
-/// another target past the guard.
 pub struct Session<'a> {
+    route: &'a Route,
     network: &'a Network,
-    origin: Origin,
     credentials: Credentials,
     secrets: Vec<String>,
-    guard: Guard,
-    origin_is_proxied: bool,
     deadline: Instant,
-    direct: OnceLock<Client>,
-    proxied: OnceLock<Client>,
-    proxied_leaf: tls::LastLeaf,
 }
 
 /// The attempts at one URL, and what the last of them brought.
@@ -84,24 +55,35 @@ impl Retrieval {
 }
 
 impl<'a> Session<'a> {
-    /// A session for `target`, whose origin is that of `url`.
-    pub fn new(network: &'a Network, target: &Target, url: &Url) -> Self {
+    /// Starts the clock of an inspection of `target`.
+    pub fn new(route: &'a Route, target: &Target) -> Self {
+        let own_url = target.url().filter(|url| url.origin() == route.origin);
         // Credentials that may not travel are refused earlier by the CLI, and here for any other caller.
-        let credentials = target.credentials.for_url(url).unwrap_or_default();
+        let credentials = own_url.and_then(|url| target.credentials.for_url(url).ok()).unwrap_or_default();
         let mut secrets = credentials.secrets();
-        secrets.extend(url.password().map(|password| percent_decode_str(password).decode_utf8_lossy().into_owned()));
-        secrets.extend(url.query_pairs().map(|(_, value)| value.into_owned()).filter(|value| has_random_run(value)));
-        Self {
-            network,
-            origin: url.origin(),
-            credentials,
-            secrets,
-            guard: Guard::new(target.is_typed.then_some(url), network.allow_private),
-            origin_is_proxied: target.is_typed && has_proxy(url),
-            deadline: Instant::now() + limits::inspection_time(network.timeout),
-            direct: OnceLock::new(),
-            proxied: OnceLock::new(),
-            proxied_leaf: Default::default(),
+        if let Some(url) = own_url {
+            secrets
+                .extend(url.password().map(|password| percent_decode_str(password).decode_utf8_lossy().into_owned()));
+            secrets
+                .extend(url.query_pairs().map(|(_, value)| value.into_owned()).filter(|value| has_random_run(value)));
+        }
+        let deadline = Instant::now() + limits::inspection_time(route.network.timeout);
+        Self { route, network: &route.network, credentials, secrets, deadline }
+    }
+
+    pub fn deadline(&self) -> Instant {
+        self.deadline
+    }
+
+    pub fn is_out_of_time(&self) -> bool {
+        Instant::now() >= self.deadline
+    }
+
+    /// Equal for sessions that may share an answer: the same credentials, and the same right to private addresses.
+    pub fn standing(&self) -> String {
+        match self.credentials.is_empty() {
+            true => self.route.is_typed.to_string(),
+            false => sha256_hex(format!("{:?}", (self.route.is_typed, &self.route.origin, &self.secrets)).as_bytes()),
         }
     }
 
@@ -186,41 +168,20 @@ impl<'a> Session<'a> {
     }
 
     async fn send(&self, url: &Url, purpose: Purpose) -> Result<Response, Failure> {
-        self.guard.check_literal(url).map_err(|error| explain::guard_error(&error, url))?;
+        // Lets the previous response hand its connection back, so that this request can have it.
+        tokio::task::yield_now().await;
+        let request = self.route.client(url)?.get(url.clone());
         let mut request = match purpose {
-            Purpose::Card => self
-                .client(url)
-                .get(url.clone())
-                .header(ACCEPT, "application/json, */*;q=0.1")
-                .header("A2A-Version", "1.0"),
-            Purpose::Keys => self
-                .client(url)
-                .get(url.clone())
-                .header(ACCEPT, "application/jwk-set+json, application/json, */*;q=0.1"),
+            Purpose::Card => request.header(ACCEPT, "application/json, */*;q=0.1").header("A2A-Version", "1.0"),
+            Purpose::Keys => request.header(ACCEPT, "application/jwk-set+json, application/json, */*;q=0.1"),
         };
-        if url.origin() == self.origin {
+        if url.origin() == self.route.origin {
             request = request.headers(self.credentials.headers().clone());
         }
-        request.send().await.map_err(|error| explain::request_error(&error.without_url(), url, self.is_proxied(url)))
-    }
-
-    fn is_proxied(&self, url: &Url) -> bool {
-        self.origin_is_proxied && url.origin() == self.origin
-    }
-
-    fn client(&self, url: &Url) -> &Client {
-        let is_proxied = self.is_proxied(url);
-        (if is_proxied { &self.proxied } else { &self.direct }).get_or_init(|| {
-            let tls = self.network.tls.get_or_init(|| self.network.roots.client());
-            let builder = Client::builder()
-                .user_agent(concat!(env!("CARGO_PKG_NAME"), "/", env!("CARGO_PKG_VERSION")))
-                .redirect(redirect::Policy::none())
-                .tls_backend_preconfigured(tls.config(is_proxied.then(|| self.proxied_leaf.clone())))
-                .tls_info(true);
-            // A proxy resolves names itself, out of the guard's sight.
-            let builder = if is_proxied { builder } else { builder.no_proxy().dns_resolver(self.guard.clone()) };
-            builder.build().expect("a client with a ready TLS configuration builds")
-        })
+        request
+            .send()
+            .await
+            .map_err(|error| explain::request_error(&error.without_url(), url, self.route.is_proxied(url)))
     }
 
     fn delivery(&self, first: &Url, last: &Url, response: &Response, progress: &Progress) -> Delivery {
@@ -228,16 +189,13 @@ impl<'a> Session<'a> {
             let value = String::from_utf8_lossy(response.headers().get(name)?.as_bytes());
             Some((name.to_owned(), self.known_secrets().mask(&value)))
         };
-        let certificate = match self.is_proxied(last) {
-            true => self.proxied_leaf.lock().ok().and_then(|leaf| leaf.clone()),
-            false => response.extensions().get::<TlsInfo>().and_then(|info| tls::describe(info.peer_certificate()?)),
-        };
+        let (peer, certificate) = self.route.peer(last, response);
         Delivery {
             url: self.shown(first),
             redirects: progress.redirects.clone(),
             headers: KEPT_HEADERS.into_iter().filter_map(header).collect(),
-            peer: response.remote_addr().map(|peer| peer.ip()).filter(|_| !self.is_proxied(last)),
-            certificate: certificate.filter(|_| last.scheme() == "https"),
+            peer,
+            certificate,
         }
     }
 
@@ -254,13 +212,6 @@ impl<'a> Session<'a> {
     fn known_secrets(&self) -> KnownSecrets<'_> {
         KnownSecrets::new(self.secrets.iter().map(String::as_str))
     }
-}
-
-fn has_proxy(url: &Url) -> bool {
-    // Plain HTTP to this machine may carry credentials, which a proxy would see.
-    let stays_local = url.scheme() == "http" && address::is_loopback(url);
-    let uri = url.origin().ascii_serialization().parse();
-    !stays_local && uri.is_ok_and(|uri| Matcher::from_env().intercept(&uri).is_some())
 }
 
 fn redirect_target(url: &Url, response: &Response) -> Result<Url, Failure> {

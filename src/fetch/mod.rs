@@ -7,10 +7,12 @@ mod guard;
 mod http;
 pub mod keys;
 pub mod local;
+mod route;
 mod target;
 mod tls;
 
 pub use credentials::{CredentialError, Credentials};
-pub use http::{Network, Session};
+pub use http::Session;
+pub use route::{Network, Route};
 pub use target::{Location, Target, TargetError, parse_url};
 pub use tls::{Roots, RootsError};

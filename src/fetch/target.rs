@@ -1,6 +1,7 @@
 //! What to inspect, and on whose word.
 
 use super::Credentials;
+use crate::failure::Failure;
 use crate::text::{quote, redact_url, secrets};
 use std::path::{Path, PathBuf};
 use url::Url;
@@ -21,6 +22,8 @@ pub enum Location {
     Url(Url),
     File(PathBuf),
     Stdin,
+    /// What to call a listed target that cannot be inspected, and why it cannot.
+    Unusable(Box<(String, Failure)>),
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -59,6 +62,16 @@ fn looks_like_a_path(text: &str) -> bool {
 }
 
 impl Location {
+    /// The target as reports name it.
+    pub fn label(&self) -> String {
+        match self {
+            Self::Url(url) => redact_url(url).into(),
+            Self::File(path) => secrets::mask(&path.to_string_lossy()).into_owned(),
+            Self::Stdin => "-".to_owned(),
+            Self::Unusable(unusable) => unusable.0.clone(),
+        }
+    }
+
     /// A URL, `-`, an existing path, or else a bare host. Paths are relative to `folder`.
     pub fn parse(text: &str, folder: &Path) -> Result<Self, TargetError> {
         let path = folder.join(text);
@@ -85,13 +98,8 @@ impl Target {
         }
     }
 
-    /// The target as reports name it.
     pub fn label(&self) -> String {
-        match &self.location {
-            Location::Url(url) => redact_url(url).into(),
-            Location::File(path) => secrets::mask(&path.to_string_lossy()).into_owned(),
-            Location::Stdin => "-".to_owned(),
-        }
+        self.location.label()
     }
 }
 

@@ -11,6 +11,8 @@ use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
 use rustls::{CertificateError, ClientConfig, DigitallySignedStruct, Error, RootCertStore, SignatureScheme};
+use std::env;
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock};
 use x509_cert::der::Decode;
 
@@ -41,13 +43,12 @@ impl Roots {
     pub(super) fn client(&self) -> TlsClient {
         #[allow(deprecated, reason = "ring has no post-quantum key exchange, but aws-lc adds 30 ms to every start")]
         let provider = Arc::new(crypto::ring::default_provider());
-        let mut store = RootCertStore::empty();
-        store.add_parsable_certificates(self.0.iter().cloned());
-        let own = WebPkiServerVerifier::builder_with_provider(store.into(), provider.clone()).build().ok();
+        let own = verifier_for(self.0.iter().cloned(), &provider);
         let verifier = Verifier {
             provider: provider.clone(),
             supplied: self.0.clone().into(),
             own,
+            bundled: Arc::default(),
             system: Arc::default(),
             last_leaf: None,
         };
@@ -84,6 +85,24 @@ impl TlsClient {
     }
 }
 
+fn verifier_for(
+    roots: impl IntoIterator<Item = CertificateDer<'static>>,
+    provider: &Arc<CryptoProvider>,
+) -> Option<Arc<WebPkiServerVerifier>> {
+    let mut store = RootCertStore::empty();
+    store.add_parsable_certificates(roots);
+    WebPkiServerVerifier::builder_with_provider(store.into(), provider.clone()).build().ok()
+}
+
+/// The system's bundle file. On Linux it nearly always has the root, and spares reading a folder of hundreds.
+fn bundled_roots() -> Vec<CertificateDer<'static>> {
+    let usual = || env::var_os("SSL_CERT_DIR").is_none().then(|| openssl_probe::probe().cert_file).flatten();
+    let path =
+        cfg!(target_os = "linux").then(|| env::var_os("SSL_CERT_FILE").map(PathBuf::from).or_else(usual)).flatten();
+    let pem = path.and_then(|path| std::fs::read(path).ok()).unwrap_or_default();
+    CertificateDer::pem_slice_iter(&pem).flatten().collect()
+}
+
 pub fn describe(der: &[u8]) -> Option<Certificate> {
     let certificate = x509_cert::Certificate::from_der(der).ok()?;
     let validity = certificate.tbs_certificate().validity();
@@ -103,6 +122,7 @@ struct Verifier {
     provider: Arc<CryptoProvider>,
     supplied: Arc<[CertificateDer<'static>]>,
     own: Option<Arc<WebPkiServerVerifier>>,
+    bundled: Arc<OnceLock<Option<Arc<WebPkiServerVerifier>>>>,
     system: Arc<OnceLock<Result<rustls_platform_verifier::Verifier, Error>>>,
     last_leaf: Option<LastLeaf>,
 }
@@ -122,9 +142,12 @@ impl ServerCertVerifier for Verifier {
         if self.supplied.iter().any(|supplied| supplied == leaf) {
             return verify_supplied_leaf(leaf, name, now);
         }
-        match self.own.as_ref().map(|own| own.verify_server_cert(leaf, chain, name, ocsp, now)) {
-            None | Some(Err(Error::InvalidCertificate(CertificateError::UnknownIssuer))) => {}
-            Some(result) => return result,
+        let bundled = || self.bundled.get_or_init(|| verifier_for(bundled_roots(), &self.provider));
+        for verifier in [&self.own].into_iter().chain(std::iter::once_with(bundled)).flatten() {
+            match verifier.verify_server_cert(leaf, chain, name, ocsp, now) {
+                Err(Error::InvalidCertificate(CertificateError::UnknownIssuer)) => {}
+                result => return result,
+            }
         }
         match self.system.get_or_init(|| rustls_platform_verifier::Verifier::new(self.provider.clone())) {
             Ok(system) => system.verify_server_cert(leaf, chain, name, ocsp, now),

@@ -14,7 +14,7 @@ use crate::digest::sha256_hex;
 use crate::failure::{Failure, Reason};
 use crate::json::{self, ParseError, Problem};
 use crate::policy::{Pin, Policy, Settings};
-use crate::report::{self, CardSummary, DiagnosticReport, Report, SignatureReport, SignatureSummary};
+use crate::report::{self, CardSummary, DiagnosticReport, EndpointSummary, Report, SignatureReport, SignatureSummary};
 use crate::rules::{self, Context, Observations};
 use crate::signature::{self, Assessment, KeySource, Outcome, Trust, Verdict};
 use crate::text;
@@ -88,6 +88,7 @@ fn blank_report(capture: &Capture, policy: &Policy) -> Report {
         grade: None,
         scores: None,
         limitations: report::LIMITATIONS.map(Into::into).into(),
+        fleet: None,
     }
 }
 
@@ -109,6 +110,7 @@ fn judge_document(document: &Document, capture: &Capture, policy: &Policy, repor
     withheld.extend_from_slice(&capture.withheld);
     let source = Source::new(text, root, &exposed, &withheld);
     let card = root.filter(|root| root.is_object()).map(Card::new);
+    let endpoints = card.map(|card| card.endpoints()).unwrap_or_default();
     let shown = |name| Some(source.abridge(root?.get_str(name)?, 200));
     report.card = Some(CardSummary {
         sha256: sha256_hex(&document.bytes),
@@ -116,6 +118,8 @@ fn judge_document(document: &Document, capture: &Capture, policy: &Policy, repor
         shape: card.map(|card| card.shape),
         name: shown("name"),
         version: shown("version"),
+        provider: root.and_then(|root| Some(source.abridge(root.get("provider")?.get_str("organization")?, 200))),
+        endpoints: summarise_endpoints(&endpoints, &source),
     });
 
     let settings = policy.settings();
@@ -135,7 +139,6 @@ fn judge_document(document: &Document, capture: &Capture, policy: &Policy, repor
         |baseline: &_| comparison::since_baseline(baseline, card, &signatures, |old| trust(old, capture, settings));
     let changes = capture.baseline.as_deref().map_or(Some(Vec::new()), since);
     let changes = changes.ok_or_else(|| Failure::new(Reason::WrongDocument, "The baseline is not a readable card."))?;
-    let endpoints = card.endpoints();
     let context = Context {
         has_v1_clients: card.shape == Shape::V1 || endpoints.iter().any(Endpoint::is_v1),
         changes: &changes,
@@ -152,6 +155,21 @@ fn judge_document(document: &Document, capture: &Capture, policy: &Policy, repor
     rules::check_card(&context, &mut observations);
     report.signature = Some(summarise(&signatures, &source));
     gate::decide(observations, Some(&context), &source, capture, settings, report)
+}
+
+fn summarise_endpoints(endpoints: &[Endpoint], source: &Source) -> Vec<EndpointSummary> {
+    let mut summaries = Vec::new();
+    for endpoint in endpoints {
+        let web_url = endpoint.url().ok().filter(|url| url.scheme().starts_with("http"));
+        let url = source.abridge(web_url.as_ref().map_or(endpoint.address, |url| url.as_str()), 300);
+        let summary = EndpointSummary { url, tenant: endpoint.tenant.map(|tenant| source.abridge(tenant, 100)) };
+        if summaries.len() == 16 {
+            break;
+        } else if !summaries.contains(&summary) {
+            summaries.push(summary);
+        }
+    }
+    summaries
 }
 
 fn summarise(assessment: &Assessment, source: &Source) -> SignatureSummary {

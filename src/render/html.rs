@@ -1,7 +1,10 @@
 //! One self-contained page: no script, no outside asset.
 
+use super::fleet;
+use super::terminal::defuse_log_commands;
 use super::view::{self, Tone};
 use crate::report::{Finding, Report};
+use crate::summary::Summary;
 use crate::text::visible;
 use askama::Template;
 
@@ -10,11 +13,24 @@ pub const STYLE: &str = include_str!("../../templates/style.css");
 /// Findings of a rule beyond these fold away.
 const UNFOLDED: usize = 3;
 
+pub const CLOSING: &str = "\n</main>\n</body>\n</html>\n";
+
 #[derive(Template)]
-#[template(path = "document.html")]
-struct Document<'a> {
+#[template(path = "opening.html")]
+struct Opening<'a> {
     title: &'a str,
-    body: &'a str,
+}
+
+#[derive(Template)]
+#[template(path = "fleet.html")]
+struct FleetView<'a> {
+    summary: &'a Summary,
+}
+
+#[derive(Template)]
+#[template(path = "fleet-entry.html")]
+struct FleetEntry<'a> {
+    report: &'a Report,
 }
 
 #[derive(Template)]
@@ -54,14 +70,14 @@ fn shares_fix(group: &[&Finding]) -> bool {
 }
 
 pub fn report(report: &Report) -> String {
-    document(&format!("{}: {}", view::outcome(report).0, visible(&view::subject(report))), &article(report))
+    let title = format!("{}: {}", view::outcome(report).0, visible(&view::subject(report)));
+    defuse_log_commands(format!("{}\n{}{CLOSING}", Opening { title: &title }, ReportView { report }))
 }
 
-pub fn article(report: &Report) -> String {
-    ReportView { report }.render().expect("rendering to memory")
+pub fn fleet_opening(summary: &Summary) -> String {
+    defuse_log_commands(format!("{}\n{}\n", Opening { title: &fleet::headline(summary).2 }, FleetView { summary }))
 }
 
-/// `body` must be markup that a template made.
-pub fn document(title: &str, body: &str) -> String {
-    super::terminal::defuse_log_commands(Document { title, body }.render().expect("rendering to memory") + "\n")
+pub fn fleet_entry(report: &Report) -> String {
+    defuse_log_commands(format!("{}\n", FleetEntry { report }))
 }

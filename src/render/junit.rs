@@ -3,13 +3,14 @@
 use super::view;
 use crate::report::{Finding, Report};
 use crate::rules;
+use crate::summary::Summary;
 use crate::text::visible;
 use askama::Template;
 use std::collections::HashMap;
 use std::fmt::Write;
 
 pub const OPENING: &str = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n";
-pub const CLOSING: &str = "</testsuites>\n";
+const CLOSING: &str = "</testsuites>\n";
 
 #[derive(Template)]
 #[template(path = "junit-suite.xml")]
@@ -49,6 +50,24 @@ impl Suite<'_> {
 
 pub fn report(report: &Report) -> String {
     [OPENING, &suite(report, 0), CLOSING].concat()
+}
+
+/// Targets that were never scanned must not leave a green dashboard.
+pub fn fleet_closing(summary: &Summary) -> String {
+    if summary.missing == 0 {
+        return CLOSING.to_owned();
+    }
+    let result = CaseResult::Incomplete(format!("{} not scanned.", view::count(summary.missing, "target")));
+    let suite = Suite {
+        id: summary.targets,
+        name: "missing targets".to_owned(),
+        timestamp: "1970-01-01T00:00:00".to_owned(),
+        seconds: 0.0,
+        properties: Vec::new(),
+        cases: vec![Case { name: "inspection-complete", result }],
+        notes: String::new(),
+    };
+    format!("{suite}\n{CLOSING}")
 }
 
 pub fn suite(report: &Report, id: usize) -> String {

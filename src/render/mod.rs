@@ -2,6 +2,7 @@
 
 pub mod catalogue;
 pub mod comparison;
+pub mod fleet;
 mod html;
 pub mod json;
 mod junit;

@@ -1,65 +1,91 @@
-//! SARIF 2.1.0, as code-scanning services read it.
+//! SARIF 2.1.0, as code-scanning services read it. Results are written one a line.
 
-use super::json;
+use super::{fleet, json};
 use crate::capture::SourceKind;
 use crate::digest::sha256_hex;
 use crate::report::{Finding, Report, Tool};
 use crate::rules::{self, Effect, Rule, Severity};
+use crate::summary::Summary;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 use std::collections::HashMap;
-use std::path::Path;
 use url::Url;
 
 const NOT_IN_A_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
+/// Stands for a target of a fleet that was not inspected, so that it is not silently absent.
+const INCOMPLETE_RULE: &str = "inspection-incomplete";
+
+pub const CLOSING: &str = "\n]\n}]\n}\n";
+
 pub fn report(report: &Report) -> String {
-    let used = |rule: &&Rule| report.findings.iter().any(|finding| finding.rule == rule.id);
-    json::pretty(&json!({
-        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
-        "version": "2.1.0",
-        "runs": [{
-            "tool": tool(rules::all().filter(used)),
-            "columnKind": "unicodeCodePoints",
-            "results": results(report).collect::<Vec<_>>(),
-            "invocations": [{
-                "executionSuccessful": report.incomplete.is_none(),
-                "toolExecutionNotifications": Vec::from_iter(notification(report)),
-            }],
-            "properties": {
-                "decision": report.decision,
-                "verdict": report.verdict(),
-                "policy": report.policy,
-                "cardSha256": report.card.as_ref().map(|card| &card.sha256),
-            },
-        }],
-    }))
+    let properties = json!({
+        "decision": report.decision,
+        "verdict": report.verdict(),
+        "policy": report.policy,
+        "cardSha256": report.card.as_ref().map(|card| &card.sha256),
+    });
+    let trouble = report.incomplete.as_ref().map(|failure| failure.message.clone());
+    let is_used = |id: &str| report.findings.iter().any(|finding| finding.rule == id);
+    [&opening(is_used, trouble, properties), &results(report).collect::<Vec<_>>().join(",\n"), CLOSING].concat()
 }
 
-pub fn tool(rules: impl Iterator<Item = &'static Rule>) -> Value {
-    let describe = |rule: &Rule| {
-        let tags = if rule.effect == Effect::Trust { ["security"] } else { ["correctness"] };
-        json!({
-            "id": rule.id,
-            "shortDescription": { "text": rule.summary },
-            "help": { "text": format!("{} ({})", rule.fix, rule.basis.label()) },
-            "defaultConfiguration": { "level": level(rule.severity) },
-            "properties": { "tags": tags },
-        })
-    };
-    json!({ "driver": { "name": Tool::THIS.name, "version": Tool::THIS.version, "rules": rules.map(describe).collect::<Vec<_>>() } })
+pub fn fleet_opening(summary: &Summary) -> String {
+    let is_whole = summary.decisions.incomplete + summary.missing == 0;
+    let trouble = (!is_whole).then(|| format!("Not every target was inspected. {}.", fleet::headline(summary).2));
+    opening(|id| summary.rules.contains_key(id), trouble, json!({ "summary": summary }))
 }
 
-pub fn notification(report: &Report) -> Option<Value> {
-    let failure = report.incomplete.as_ref()?;
-    Some(json!({
-        "level": "error",
-        "message": message(&failure.message),
-        "locations": [{ "physicalLocation": { "artifactLocation": { "uri": artifact_uri(report) } } }],
-    }))
+pub fn fleet_entry(report: &Report) -> String {
+    let incomplete = report.incomplete.as_ref().map(|failure| {
+        let uri = artifact_uri(report);
+        line(&json!({
+            "ruleId": INCOMPLETE_RULE,
+            "level": "error",
+            "message": message(&failure.message),
+            "partialFingerprints": { "a2aEvidence/v1": sha256_hex(uri.as_bytes()) },
+            "locations": [{ "physicalLocation": { "artifactLocation": { "uri": uri } } }],
+        }))
+    });
+    incomplete.into_iter().chain(results(report)).collect::<Vec<_>>().join(",\n")
 }
 
-pub fn results(report: &Report) -> impl Iterator<Item = Value> {
+/// Everything up to the first result.
+fn opening(is_used: impl Fn(&str) -> bool, trouble: Option<String>, properties: Value) -> String {
+    let notifications =
+        Vec::from_iter(trouble.iter().map(|text| json!({ "level": "error", "message": message(text) })));
+    let rules: Vec<Value> = rules::all().filter(|rule| is_used(rule.id)).map(describe).collect();
+    let members = [
+        ("tool", json!({ "driver": { "name": Tool::THIS.name, "version": Tool::THIS.version, "rules": rules } })),
+        ("columnKind", json!("unicodeCodePoints")),
+        (
+            "invocations",
+            json!([{ "executionSuccessful": trouble.is_none(), "toolExecutionNotifications": notifications }]),
+        ),
+        ("properties", properties),
+    ];
+    let run = members.map(|(name, value)| format!("\"{name}\": {},\n", json::pretty(&value).trim_end())).concat();
+    let schema = "https://json.schemastore.org/sarif-2.1.0.json";
+    format!("{{\n\"$schema\": \"{schema}\",\n\"version\": \"2.1.0\",\n\"runs\": [{{\n{run}\"results\": [\n")
+}
+
+fn describe(rule: &Rule) -> Value {
+    json!({
+        "id": rule.id,
+        "shortDescription": { "text": rule.summary },
+        "help": { "text": format!("{} ({})", rule.fix, rule.basis.label()) },
+        "defaultConfiguration": { "level": level(rule.severity) },
+        "properties": { "tags": [if rule.effect == Effect::Trust { "security" } else { "correctness" }] },
+    })
+}
+
+fn line(value: &Value) -> String {
+    let mut line = json::line(value);
+    line.pop();
+    line
+}
+
+fn results(report: &Report) -> impl Iterator<Item = String> {
     let uri = artifact_uri(report);
     let mut occurrences: HashMap<_, usize> = HashMap::new();
     report.findings.iter().map(move |finding| {
@@ -85,7 +111,7 @@ pub fn results(report: &Report) -> impl Iterator<Item = Value> {
             result["suppressions"] =
                 json!([{ "kind": "external", "status": "accepted", "justification": justification }]);
         }
-        result
+        line(&result)
     })
 }
 
@@ -117,8 +143,8 @@ fn artifact_uri(report: &Report) -> String {
         SourceKind::Url => target.replace('|', "%7C").replace('^', "%5E"),
         SourceKind::Stdin => "stdin".to_owned(),
         SourceKind::File => match Url::from_file_path(target) {
-            Ok(url) if Path::new(target).is_absolute() => url.into(),
-            _ => {
+            Ok(url) => url.into(),
+            Err(()) => {
                 let path = target.replace(std::path::MAIN_SEPARATOR, "/");
                 utf8_percent_encode(path.trim_start_matches("./"), NOT_IN_A_PATH).to_string()
             }

@@ -55,6 +55,24 @@ pub fn report(report: &Report, terminal: Terminal) -> String {
     page.finish()
 }
 
+/// One line for a card among many, and below it only what keeps it from passing.
+pub fn brief(report: &Report, terminal: Terminal) -> String {
+    let mut page = Page::new(terminal);
+    let (outcome, tone) = view::outcome(report);
+    let line = format!("{} {}", visible(&report.source.target), view::in_short(report));
+    page.labelled(tone_style(tone), &label(&outcome.to_uppercase()), PLAIN, &line);
+    if let Some(failure) = &report.incomplete {
+        page.paragraph(LABEL_WIDTH, PLAIN, &failure.message);
+    }
+    if report.decision == Some(Decision::Fail) {
+        for group in view::groups(report).iter().filter(|group| group[0].blocking) {
+            findings(page.end_line(), group);
+        }
+        page.end_line();
+    }
+    page.finish()
+}
+
 fn headline(page: &mut Page, report: &Report) {
     let (outcome, tone) = view::outcome(report);
     page.labelled(tone_style(tone), &label(&outcome.to_uppercase()), BOLD, &visible(&view::subject(report)));

@@ -33,7 +33,11 @@ pub fn literal(text: &str) -> String {
 }
 
 pub fn outcome(report: &Report) -> (&'static str, Tone) {
-    match report.decision {
+    outcome_of(report.decision)
+}
+
+pub fn outcome_of(decision: Option<Decision>) -> (&'static str, Tone) {
+    match decision {
         Some(Decision::Pass) => ("Pass", Tone::Good),
         Some(Decision::Fail) => ("Fail", Tone::Bad),
         None => ("Incomplete", Tone::Unsure),
@@ -51,6 +55,16 @@ pub fn verdict_tone(verdict: Verdict) -> Tone {
 
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// Verdict, grade and number of findings, for a list of many cards.
+pub fn in_short(report: &Report) -> String {
+    let verdict = report.verdict().map(|verdict| verdict.name().to_owned());
+    let findings = report.card.as_ref().map(|_| count(report.findings.len(), "finding"));
+    let cause = report.incomplete.as_ref().map(|failure| failure.reason.label().to_owned());
+    let parts: Vec<String> =
+        [cause, verdict, report.grade.map(|grade| format!("grade {grade}")), findings].into_iter().flatten().collect();
+    format!("({})", parts.join(", "))
 }
 
 /// Why the inspection ended as it did.

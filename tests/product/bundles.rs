@@ -116,8 +116,8 @@ fn stored_bundles_still_replay() {
             read_json(&path)["report"].take(),
             Run::new("replay").args([&path]).json().exits(code).has_verdict(verdict),
         );
-        for member in ["source", "card", "signature", "decision"] {
-            assert_eq!(replayed.report[member], stored[member], "{name}");
+        for pointer in ["/source", "/card/sha256", "/card/canonicalSha256", "/signature", "/decision"] {
+            assert_eq!(replayed.report.pointer(pointer), stored.pointer(pointer), "{name}");
         }
         assert_eq!(replayed.report["policy"]["sha256"], stored["policy"]["sha256"]);
         serde_json::from_value::<a2a_evidence::report::Report>(stored).unwrap();

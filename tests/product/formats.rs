@@ -15,17 +15,23 @@ fn hostile_card() -> Value {
     )
 }
 
-/// A passing, a failing and two incomplete scans.
+/// A passing, a failing and two incomplete scans, then a fleet, an empty shard, and a merge that lacks a shard.
 pub fn sample_documents(format: &str) -> Vec<String> {
     let server = signed_origin(&Signer::es256());
     server.reply(KEYS_PATH, Reply::status(503));
     let sandbox = Sandbox::new();
     sandbox.write("my cards/é.json", hostile_card().to_string());
+    let whole =
+        sandbox.write("good.json", card().to_string()).run("scan good.json good.json --format jsonl").text().stdout;
+    sandbox.write("part.jsonl", whole.lines().next().unwrap());
     let runs = [
         (scan_card(&card()), 0),
         (sandbox.run("scan").args(["my cards/é.json"]).policy(WAIVER), 1),
         (scan(server.url("/absent.json?a=b")).trusting(), 3),
         (scan(server.url("")).flags("--require-signature").trusting(), 3),
+        (sandbox.run("scan good.json absent.json").args(["my cards"]), 1),
+        (sandbox.run("scan good.json --shard 1/1000"), 0),
+        (sandbox.run("merge part.jsonl"), 3),
     ];
     runs.map(|(run, code)| run.args(["--format", format]).text().exits(code).stdout).into()
 }
@@ -37,14 +43,14 @@ fn hostile(format: &str) -> String {
 #[test]
 fn exit_codes_are_the_same_in_every_format() {
     for format in FORMATS {
-        assert!(sample_documents(format).iter().all(|document| document.ends_with('\n')));
+        assert!(sample_documents(format).iter().all(|document| document.ends_with('\n') || format == "jsonl"));
     }
 }
 
 #[test]
 fn no_format_passes_on_control_characters_or_log_commands() {
     for format in FORMATS {
-        let output = hostile(format);
+        let output = hostile(format) + &sample_documents(format)[4];
         assert!(!output.contains(['\u{1b}', '\u{9b}', '\u{202e}', '\u{ffff}']) && !output.contains("##["), "{format}");
         assert!(!output.lines().any(|line| line.trim_start().starts_with("::")), "{format}");
     }
@@ -146,7 +152,7 @@ fn sarif_has_regions_suppressions_and_fingerprints_that_survive_reformatting() {
 
 #[test]
 fn junit_fails_with_the_gate_and_passes_only_rules_that_ran() {
-    let results: Vec<_> = sample_documents("junit")
+    let results: Vec<_> = sample_documents("junit")[..4]
         .iter()
         .map(|xml| {
             let document = roxmltree::Document::parse(xml).unwrap();

@@ -27,6 +27,10 @@ fn schemas() {
         &schema::<a2a_evidence::report::Comparison>(SchemaSettings::draft2020_12().for_serialize()),
     );
     is_current(
+        "schemas/summary.schema.json",
+        &schema::<a2a_evidence::summary::Summary>(SchemaSettings::draft2020_12().for_serialize()),
+    );
+    is_current(
         "schemas/policy.schema.json",
         &schema::<a2a_evidence::policy::PolicyFile>(SchemaSettings::draft2020_12()),
     );

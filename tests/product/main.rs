@@ -10,6 +10,7 @@ mod credentials;
 mod diff;
 mod discovery;
 mod files;
+mod fleets;
 mod formats;
 mod generated;
 mod invocation;

@@ -1,0 +1,155 @@
+"""The benchmark. `bench/run` prepares and starts it."""
+
+import json
+import os
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from fixtures import CARD_PATH, KEYS_PATH, card, nginx, write_distinct, write_signed
+from measure import REPOSITORY, output_of, peak_megabytes, row, side_by_side, table, tool
+
+FILES = 10_000
+GATE = "--require-signature --format json"
+
+
+def openssl_microseconds() -> float:
+    """One ECDSA P-256 verification, with both cores at work."""
+    last_line = output_of(["openssl", "speed", "-seconds", "2", "-multi", "2", "ecdsap256"]).strip().splitlines()[-1]
+    return 1e6 / float(last_line.split()[-1])
+
+
+def goals() -> None:
+    def compare(work: str, ours: float, reference: str, theirs: float, unit: str, goal: float) -> None:
+        row(work, f"{ours:.3g} {unit}", f"{reference}: {theirs:.3g} {unit}", f"{ours / theirs:.2f}", str(goal))
+
+    table("Work", "a2a-evidence", "Reference", "Ratio", "Goal")
+    ours, true = side_by_side(tool(f"scan cards/0.json --jwks jwks.json {GATE}"), ["true"], runs=400)
+    compare("One file, CPU", ours.cpu, "`true`", true.cpu, "ms", 2.3)
+
+    with nginx() as (origins, slow_origins):
+        Path("fast.txt").write_text("\n".join(origins))
+        Path("slow.txt").write_text("\n".join(slow_origins))
+        curl = ["curl", "--silent", "--fail", "--cacert", "ca.pem"]
+        urls = [origin + path for origin in origins for path in (CARD_PATH, KEYS_PATH)]
+        ours, theirs = side_by_side(tool(f"scan {origins[0]} --ca-cert ca.pem {GATE}"), curl + urls[:2], runs=100)
+        compare("One HTTPS URL with its key set, CPU", ours.cpu, "curl", theirs.cpu, "ms", 0.25)
+
+        listed = f"--allow-private --ca-cert ca.pem {GATE}"
+        ours, theirs = side_by_side(tool(f"scan --targets fast.txt {listed}"), curl + urls, runs=9)
+        compare("200 HTTPS origins, CPU", ours.cpu / 1000, "curl", theirs.cpu / 1000, "s", 0.15)
+
+        ours, one = side_by_side(
+            tool(f"scan --targets slow.txt {listed}"), tool(f"scan {slow_origins[0]} {listed}"), runs=5
+        )
+        compare("200 origins that answer after 200 ms, wall", ours.wall, "one of them", one.wall, "ms", 3)
+        one_url = peak_megabytes(tool(f"scan {origins[0]} --ca-cert ca.pem {GATE}"))
+
+    [ours] = side_by_side(tool(f"scan cards --jwks jwks.json {GATE}"), runs=9)
+    per_card = ours.wall * 1000 / FILES
+    compare(
+        "10,000 signed files, wall per card", per_card, "`openssl speed -multi 2`", openssl_microseconds(), "µs", 2.5
+    )
+
+    table("Peak memory", "a2a-evidence", "Goal")
+    row("One file", f"{peak_megabytes(tool(f'scan cards/0.json --jwks jwks.json {GATE}')):.1f} MB", "15 MB")
+    row("One HTTPS URL", f"{one_url:.1f} MB", "15 MB")
+    for name in ("jsonl", "json"):
+        many = tool(f"scan {' '.join(['cards'] * 10)} --jwks jwks.json --format {name}")
+        row(f"100,000 files, `{name}`", f"{peak_megabytes(many):.0f} MB", "100 MB")
+
+
+def peers() -> None:
+    def compare(work: str, peer: str, ours: float, theirs: float, unit: str) -> None:
+        row(work, peer, f"{theirs:,.0f} {unit}", f"{ours:.3g} {unit}", f"{theirs / ours:.1f}")
+
+    table("Work", "Peer", "Its time", "a2a-evidence", "Times faster")
+    cards = [f"cards/{number}.json" for number in range(FILES)]
+    verifiers = {
+        "`@a2a-js/sdk`, verification alone": ["node", str(REPOSITORY / "interop/sdk_verify.js"), "jwks.json"],
+        "`a2a-sdk`, verification alone": [sys.executable, str(REPOSITORY / "interop/sdk_verify.py"), "jwks.json"],
+    }
+    for name, verifier in verifiers.items():
+        if json.loads(output_of([*verifier, cards[0]])) != [True]:
+            raise RuntimeError(f"{name} does not accept the benchmark's card")
+        ours, theirs = side_by_side(tool(f"scan {cards[0]} --jwks jwks.json {GATE}"), [*verifier, cards[0]], runs=9)
+        compare("One file, CPU", name, ours.cpu, theirs.cpu, "ms")
+        ours, theirs = side_by_side(tool(f"scan cards --jwks jwks.json {GATE}"), [*verifier, *cards], runs=3)
+        compare("10,000 files, wall per card", name, ours.wall * 1000 / FILES, theirs.wall * 1000 / FILES, "µs")
+    with nginx() as (origins, _):
+        lint = ["env", "SSL_CERT_FILE=ca.pem", str(Path(sys.executable).with_name("a2a-lint")), origins[0], "--json"]
+        ours, theirs = side_by_side(tool(f"scan {origins[0]} --ca-cert ca.pem {GATE}"), lint, runs=9, most_exit=1)
+        compare("One HTTPS URL, CPU", "a2a-lint, which checks no signature", ours.cpu, theirs.cpu, "ms")
+
+
+def nested(count: int) -> dict[str, Any]:
+    branch: Any = "leaf"
+    for _ in range(58):
+        branch = {"a": branch}
+    return card(1) | {"capabilities": {"extensions": [{"uri": "urn:x", "params": {"trees": [branch] * count}}]}}
+
+
+def shapes() -> None:
+    """Each command on awkward cards, in ms of CPU. In brackets, the growth from a quarter of the size."""
+    growing: dict[str, Callable[[int], dict[str, Any]]] = {
+        "512 KiB": lambda quarters: card(500 * quarters),
+        "64 deep": lambda quarters: nested(300 * quarters),
+        "10,000 findings": lambda quarters: card(1) | {f"x-{number}": 1 for number in range(2500 * quarters)},
+    }
+    write_signed("tiny.json", card(1))
+    signed = card()
+    for number in range(31):
+        output_of(tool(f"keygen --key {number}.pem --jwks jwks.json --append"))
+    for number in range(23, 31):
+        write_signed("eight.json", signed, f"--key {number}.pem")
+        signed = json.loads(Path("eight.json").read_text())
+    columns = [["tiny.json"], ["eight.json"]]
+    for index, make in enumerate(growing.values()):
+        columns.append([f"{index}-{quarters}.json" for quarters in (4, 1)])
+        for name, quarters in zip(columns[-1], (4, 1), strict=True):
+            write_signed(name, make(quarters), indent=None)
+    for name in (name for column in columns for name in column):
+        output_of(
+            tool(f"scan {name} --jwks jwks.json --bundle {name}.bundle --attest key.pem --attestation {name}.dsse")
+        )
+
+    formats = ["text", "json", "sarif", "junit", "markdown", "html"]
+    commands = {f"`scan`, {name}": f"scan {{0}} --jwks jwks.json --format {name}" for name in formats} | {
+        "`scan --bundle`": "scan {0} --jwks jwks.json --bundle out.bundle",
+        "`scan --attest`": "scan {0} --jwks jwks.json --attest key.pem",
+        "`replay`": "replay {0}.bundle",
+        "`verify-attestation`": "verify-attestation {0}.dsse --key jwks.json",
+        "`diff`, all changed": "diff tiny.json {0} --jwks jwks.json",
+        "`diff`, none changed": "diff {0} {0} --jwks jwks.json",
+        "`sign`": "sign {0} --key 30.pem",
+    }
+    table("CPU, ms", "Tiny", "8 signatures, 32 keys", *growing)
+    for label, line in commands.items():
+        timings = [
+            side_by_side(*(tool(line.format(name)) for name in column), runs=7, most_exit=1) for column in columns
+        ]
+        row(
+            label,
+            *(
+                f"{full.cpu:.1f}" + "".join(f" (×{full.cpu / part.cpu:.1f})" for part in rest)
+                for full, *rest in timings
+            ),
+        )
+
+
+def main() -> None:
+    sections = [section for section in (goals, peers, shapes) if section.__name__ in sys.argv[1:] or not sys.argv[1:]]
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        output_of(tool("keygen --key key.pem --jwks jwks.json"))
+        if sections != [shapes]:
+            write_distinct("cards", FILES)
+            print(f"The card has {Path('cards/0.json').stat().st_size} bytes.")
+        for section in sections:
+            section()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,126 @@
+//! The bundles and attestations that a scan writes.
+
+use super::output::{cannot_write, write_file};
+use super::publish::load_private_key;
+use super::{Doing, Result, refuse, tell};
+use a2a_evidence::capture::Capture;
+use a2a_evidence::evidence::{attestation, bundle};
+use a2a_evidence::policy::Policy;
+use a2a_evidence::publish::PrivateKey;
+use a2a_evidence::report::Report;
+use a2a_evidence::text;
+use clap::Args;
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+#[derive(Args)]
+#[command(next_help_heading = "Evidence")]
+pub struct EvidenceOptions {
+    /// Save everything that `replay` needs; with many targets, PATH is a folder
+    #[arg(long, value_name = "PATH")]
+    pub bundle: Option<PathBuf>,
+    /// Fail on unapproved changes since this card or bundle
+    #[arg(long, value_name = "PATH")]
+    pub baseline: Option<PathBuf>,
+    /// Sign the report with this key, and print it as an in-toto attestation
+    #[arg(long, value_name = "KEY.pem", allow_hyphen_values = true)]
+    pub attest: Option<PathBuf>,
+    /// Write the attestation here, and print the report as usual
+    #[arg(long, value_name = "PATH", requires = "attest")]
+    pub attestation: Option<PathBuf>,
+}
+
+pub struct Evidence {
+    bundle: Option<PathBuf>,
+    attester: Option<PrivateKey>,
+    attestation: Option<PathBuf>,
+}
+
+/// A bundle for each target in a folder, and attestations one a line in a file.
+pub struct FleetEvidence {
+    folder: Option<PathBuf>,
+    attestations: Option<(PrivateKey, PathBuf, Mutex<File>)>,
+}
+
+impl EvidenceOptions {
+    pub fn load(&self) -> Result<Evidence> {
+        let attester = self.attest.as_deref().map(load_private_key).transpose()?;
+        Ok(Evidence { bundle: self.bundle.clone(), attester, attestation: self.attestation.clone() })
+    }
+}
+
+impl Evidence {
+    pub fn save_bundle(&self, capture: &Capture, policy: &Policy, report: &Report) -> Result<()> {
+        self.bundle.as_deref().map_or(Ok(()), |path| save_bundle(path, capture, policy, report))
+    }
+
+    /// Writes the attestation to its file, or returns it to be printed in place of the report.
+    pub fn attest(&self, report: &Report) -> Result<Option<String>> {
+        let Some(key) = &self.attester else { return Ok(None) };
+        match (attestation::attest(report, key), &self.attestation) {
+            (Some(envelope), Some(path)) => write_file(path, envelope.as_bytes()).map(|()| None),
+            (None, _) => {
+                tell("warning: no card was retrieved, so no attestation was written.");
+                Ok(None)
+            }
+            (envelope, None) => Ok(envelope),
+        }
+    }
+
+    pub fn check_for_fleet(&self) -> Result<()> {
+        if self.attester.is_some() && self.attestation.is_none() {
+            return refuse("with many targets, --attest needs --attestation PATH");
+        }
+        match &self.bundle {
+            Some(folder) if folder.exists() && !folder.is_dir() => refuse("with many targets, --bundle names a folder"),
+            _ => Ok(()),
+        }
+    }
+
+    pub fn for_fleet(self, is_resumed: bool) -> Result<FleetEvidence> {
+        self.bundle.iter().try_for_each(|folder| fs::create_dir_all(folder).doing(|| cannot_write(folder)))?;
+        let open = |(key, path): (PrivateKey, PathBuf)| -> Result<_> {
+            let file = File::options().create(true).write(true).append(is_resumed).truncate(!is_resumed).open(&path);
+            Ok((key, path.clone(), Mutex::new(file.doing(|| cannot_write(&path))?)))
+        };
+        Ok(FleetEvidence {
+            folder: self.bundle,
+            attestations: self.attester.zip(self.attestation).map(open).transpose()?,
+        })
+    }
+}
+
+impl FleetEvidence {
+    pub fn save(&self, capture: &Capture, policy: &Policy, report: &Report, index: usize) -> Result<()> {
+        let bundled = self.folder.as_ref().map_or(Ok(()), |folder| {
+            let address =
+                capture.target.split_once("://").map_or(&*capture.target, |(_, rest)| rest).trim_end_matches(".json");
+            let words: Vec<&str> =
+                address.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
+            let name = format!("{index}-{}.bundle.json", text::head(&words.join("-"), 80));
+            save_bundle(&folder.join(name), capture, policy, report)
+        });
+        if let Some((key, path, file)) = &self.attestations
+            && let Some(envelope) = attestation::attest(report, key)
+        {
+            file.lock()
+                .unwrap_or_else(|poisoned| poisoned.into_inner())
+                .write_all(envelope.as_bytes())
+                .doing(|| cannot_write(path))?;
+        }
+        bundled
+    }
+}
+
+fn save_bundle(path: &Path, capture: &Capture, policy: &Policy, report: &Report) -> Result<()> {
+    write_file(path, bundle::write(capture, policy, report).doing(|| cannot_write(path))?.as_bytes())?;
+    if bundle::holds_a_secret(capture) {
+        tell(&format!(
+            "warning: {} holds a secret that the card or its key set exposes, unmasked. Do not share it.",
+            path.display()
+        ));
+    }
+    Ok(())
+}

@@ -1,0 +1,131 @@
+//! `scan` over many targets.
+
+use super::evidence::Evidence;
+use super::output::{OutputOptions, terminal_of};
+use super::sinks::Sinks;
+use super::{Exit, Result, journal, tell};
+use a2a_evidence::fleet::{self, Concurrency, Fleet, Shard};
+use a2a_evidence::judge::judge;
+use a2a_evidence::render::{self, Format};
+use clap::Args;
+use clap::builder::RangedU64ValueParser;
+use indicatif::{ProgressBar, ProgressStyle};
+use signal_hook::consts::{SIGINT, SIGTERM};
+use std::io::{self, IsTerminal, Write};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::RecvTimeoutError;
+use std::time::Duration;
+
+#[derive(Args)]
+#[command(next_help_heading = "Many targets")]
+pub struct FleetOptions {
+    /// A file of targets: one a line, or TOML with settings for each; repeatable
+    #[arg(long = "targets", id = "targets_files", value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+    /// Targets retrieved at once
+    #[arg(long, value_name = "N", default_value_t = 256, value_parser = RangedU64ValueParser::<usize>::new().range(1..=10_000))]
+    concurrency: usize,
+    /// Of those, from one host and port
+    #[arg(long, value_name = "N", default_value_t = 8, value_parser = RangedU64ValueParser::<usize>::new().range(1..=10_000))]
+    per_host: usize,
+    /// Scan only part I of N, split by host; I counts from 1
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    /// Keep the finished reports in this JSON Lines file, and add the rest to it
+    #[arg(long, value_name = "FILE")]
+    pub resume: Option<PathBuf>,
+}
+
+impl FleetOptions {
+    pub fn implies_a_fleet(&self) -> bool {
+        self.shard.is_some() || self.resume.is_some()
+    }
+
+    /// Running out of descriptors would fail healthy targets, so the system's limit has the last word.
+    fn concurrency(&self) -> Concurrency {
+        const PER_TARGET: u64 = 3;
+        const SPARE: u64 = 64;
+        let wanted = self.concurrency as u64 * PER_TARGET + SPARE;
+        let allowed = rlimit::increase_nofile_limit(4 * wanted).unwrap_or(wanted).saturating_sub(SPARE) / PER_TARGET;
+        Concurrency { total: self.concurrency.min(allowed.max(1) as usize), per_host: self.per_host }
+    }
+}
+
+pub fn run(fleet: Fleet, options: &FleetOptions, output: &OutputOptions, evidence: Evidence) -> Result<Exit> {
+    let shard = options.shard.unwrap_or(Shard::WHOLE);
+    let mut pending: Vec<usize> =
+        (0..fleet.entries.len()).filter(|index| shard.holds(&fleet.entries[*index].location)).collect();
+    let total = pending.len();
+    let is_interrupted = interruption()?;
+    let mut sinks = Sinks::open(output, options.resume.as_deref())?;
+    if let Some(path) = &options.resume {
+        journal::resume(path, &fleet, &mut pending, &mut sinks)?;
+    }
+
+    let (fleet, renderer, evidence) =
+        (Arc::new(fleet), sinks.renderer().clone(), evidence.for_fleet(options.resume.is_some())?);
+    let results = fleet::run(fleet.clone(), pending, options.concurrency(), move |index, capture| {
+        let policy = &fleet.entries[index].setup.inspector.policy;
+        let mut report = judge(&capture, policy);
+        let saved = evidence.save(&capture, policy, &report, index);
+        report.fleet = Some(fleet.place(index));
+        (renderer.render(&report, index), saved)
+    })?;
+
+    let progress = progress_bar(total, output.format);
+    let mut trouble = Ok(());
+    while sinks.have_a_reader() && !is_interrupted.load(Ordering::Relaxed) {
+        match results.recv_timeout(Duration::from_millis(100)) {
+            Err(RecvTimeoutError::Disconnected) => break,
+            batch => {
+                for (rendered, saved) in batch.unwrap_or_default() {
+                    sinks.write(rendered)?;
+                    trouble = trouble.and(saved);
+                }
+            }
+        }
+        sinks.flush()?;
+        let so_far = sinks.tally.so_far();
+        if let Some(bar) = &progress {
+            bar.set_message(format!("{} failed, {} incomplete", so_far.decisions.fail, so_far.decisions.incomplete));
+            bar.set_position(so_far.targets as u64);
+        }
+    }
+    drop(results);
+    progress.inspect(|bar| bar.finish_and_clear());
+
+    let missing = total - sinks.tally.so_far().targets;
+    let exit = conclude(sinks, missing, output.format)?;
+    if missing > 0 && is_interrupted.load(Ordering::Relaxed) {
+        tell("Interrupted. The finished reports were written; `--resume FILE` continues from their JSON Lines.");
+    }
+    trouble.map(|()| exit)
+}
+
+/// Completes the outputs. JSON Lines have no place for the summary, so it goes to standard error.
+pub fn conclude(sinks: Sinks, missing: usize, format: Format) -> Result<Exit> {
+    let summary = sinks.finish(missing)?;
+    if format == Format::Jsonl {
+        let text = render::fleet::text_summary(&summary, terminal_of(&io::stderr()));
+        let _ = anstream::AutoStream::always(io::stderr()).write_all(text.as_bytes());
+    }
+    Ok(Exit::from(summary.decision()))
+}
+
+/// A first signal sets the flag, and a second one ends the process at once.
+fn interruption() -> io::Result<Arc<AtomicBool>> {
+    let flag = Arc::new(AtomicBool::new(false));
+    for signal in [SIGINT, SIGTERM] {
+        signal_hook::flag::register_conditional_shutdown(signal, Exit::Incomplete as i32, flag.clone())?;
+        signal_hook::flag::register(signal, flag.clone())?;
+    }
+    Ok(flag)
+}
+
+fn progress_bar(total: usize, format: Format) -> Option<ProgressBar> {
+    let would_mix_with_output = format == Format::Jsonl && io::stdout().is_terminal();
+    let style = ProgressStyle::with_template("{bar:30} {pos}/{len}  {msg}  {eta} left").ok()?;
+    (io::stderr().is_terminal() && !would_mix_with_output).then(|| ProgressBar::new(total as u64).with_style(style))
+}

@@ -1,0 +1,194 @@
+//! Where the reports of many targets go. Only their offsets stay in memory.
+
+use super::output::{self, OutputOptions, cannot_write};
+use super::{Doing, Result};
+use a2a_evidence::render::{Format, Terminal, fleet};
+use a2a_evidence::report::{Decision, Report};
+use a2a_evidence::summary::{Facts, Summary, Tally};
+use std::fs::File;
+use std::io::{self, BufWriter, ErrorKind, Read, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+use tempfile::SpooledTempFile;
+
+const BUFFER_BYTES: usize = 256 * 1024;
+/// A larger document waits in a temporary file.
+const SPOOL_BYTES: usize = 8 * 1024 * 1024;
+
+/// Turns reports into entries. Shared by the threads that judge.
+#[derive(Clone)]
+pub struct Renderer(Vec<(Format, Terminal)>);
+
+pub struct Rendered {
+    position: usize,
+    facts: Facts,
+    entries: Vec<String>,
+}
+
+impl Renderer {
+    pub fn render(&self, report: &Report, position: usize) -> Rendered {
+        let entries = self.0.iter().map(|(format, terminal)| fleet::entry(*format, report, position, *terminal));
+        Rendered { position, facts: Facts::of(report), entries: entries.collect() }
+    }
+}
+
+pub struct Sinks {
+    sinks: Vec<Sink>,
+    renderer: Renderer,
+    pub tally: Tally,
+}
+
+struct Sink {
+    /// `None` for standard output.
+    path: Option<PathBuf>,
+    /// Which of a report's entries it takes.
+    entry: usize,
+    state: State,
+}
+
+enum State {
+    /// JSON Lines go out as they come.
+    Streaming(BufWriter<Box<dyn Write>>),
+    /// Other formats lead with the summary and keep the targets' order, so they wait for the end.
+    Spooling(Spool),
+    /// The reader has gone.
+    Closed,
+}
+
+struct Spool {
+    file: BufWriter<SpooledTempFile>,
+    size: u64,
+    pieces: Vec<Piece>,
+}
+
+struct Piece {
+    rank: (u8, u32),
+    start: u64,
+    length: u32,
+}
+
+impl Sinks {
+    /// `journal`: a JSON Lines file that the caller keeps itself.
+    pub fn open(options: &OutputOptions, journal: Option<&Path>) -> Result<Self> {
+        let mut sinks = Self { sinks: Vec::new(), renderer: Renderer(Vec::new()), tally: Tally::default() };
+        for (format, path) in options.output.iter().filter(|(_, path)| Some(path.as_path()) != journal) {
+            let stream = (*format == Format::Jsonl).then(|| output::create_stream(path)).transpose()?;
+            sinks.add(*format, Terminal::default(), Some(path), stream.map(|file| Box::new(file) as _));
+        }
+        let stream = (options.format == Format::Jsonl).then(|| Box::new(io::stdout()) as _);
+        sinks.add(options.format, output::terminal(), None, stream);
+        Ok(sinks)
+    }
+
+    /// From now on, also appends each report to this file.
+    pub fn add_journal(&mut self, path: &Path, file: File) {
+        self.add(Format::Jsonl, Terminal::default(), Some(path), Some(Box::new(file)));
+    }
+
+    fn add(&mut self, format: Format, terminal: Terminal, path: Option<&Path>, stream: Option<Box<dyn Write>>) {
+        let key = (format, if format == Format::Text { terminal } else { Terminal::default() });
+        let kinds = &mut self.renderer.0;
+        let entry = kinds.iter().position(|kind| *kind == key).unwrap_or_else(|| {
+            kinds.push(key);
+            kinds.len() - 1
+        });
+        let state = match stream {
+            Some(stream) => State::Streaming(BufWriter::with_capacity(BUFFER_BYTES, stream)),
+            None => {
+                let file = BufWriter::with_capacity(BUFFER_BYTES, tempfile::spooled_tempfile(SPOOL_BYTES));
+                State::Spooling(Spool { file, size: 0, pieces: Vec::new() })
+            }
+        };
+        self.sinks.push(Sink { path: path.map(Path::to_owned), entry, state });
+    }
+
+    pub fn renderer(&self) -> &Renderer {
+        &self.renderer
+    }
+
+    /// Whether anyone still reads the results.
+    pub fn have_a_reader(&self) -> bool {
+        self.sinks.iter().any(|sink| !matches!(sink.state, State::Closed))
+    }
+
+    pub fn write(&mut self, rendered: Rendered) -> Result<()> {
+        let outcome = match rendered.facts.decision {
+            Some(Decision::Fail) => 0,
+            None => 1,
+            Some(Decision::Pass) => 2,
+        };
+        self.tally.add(rendered.facts);
+        self.sinks.iter_mut().try_for_each(|sink| {
+            let entry = rendered.entries[sink.entry].as_bytes();
+            let result = match &mut sink.state {
+                State::Streaming(stream) => stream.write_all(entry),
+                State::Spooling(spool) => spool.push(entry, (outcome, rendered.position as u32)),
+                State::Closed => Ok(()),
+            };
+            sink.check(result)
+        })
+    }
+
+    pub fn flush(&mut self) -> Result<()> {
+        self.sinks.iter_mut().try_for_each(|sink| {
+            let result = if let State::Streaming(stream) = &mut sink.state { stream.flush() } else { Ok(()) };
+            sink.check(result)
+        })
+    }
+
+    /// Completes every output that can be completed, and then reports the first failure.
+    pub fn finish(mut self, missing: usize) -> Result<Summary> {
+        let mut result = self.flush();
+        let summary = self.tally.finish(missing);
+        for mut sink in self.sinks {
+            let (format, terminal) = self.renderer.0[sink.entry];
+            let State::Spooling(spool) = std::mem::replace(&mut sink.state, State::Closed) else { continue };
+            result = result.and(match &sink.path {
+                Some(path) => output::write_file_with(path, |file| spool.assemble(file, format, &summary, terminal)),
+                None => sink.check(spool.assemble(output::stdout(), format, &summary, terminal)),
+            });
+        }
+        result.map(|()| summary)
+    }
+}
+
+impl Sink {
+    fn check(&mut self, result: io::Result<()>) -> Result<()> {
+        if result.as_ref().is_err_and(|error| error.kind() == ErrorKind::BrokenPipe) {
+            self.state = State::Closed;
+            return Ok(());
+        }
+        result.doing(|| cannot_write(self.path.as_deref().unwrap_or(Path::new("to standard output"))))
+    }
+}
+
+impl Spool {
+    fn push(&mut self, entry: &[u8], rank: (u8, u32)) -> io::Result<()> {
+        if !entry.is_empty() {
+            self.pieces.push(Piece { rank, start: self.size, length: entry.len() as u32 });
+            self.size += entry.len() as u64;
+        }
+        self.file.write_all(entry)
+    }
+
+    fn assemble(mut self, out: impl Write, format: Format, summary: &Summary, terminal: Terminal) -> io::Result<()> {
+        let (layout, mut out) = (fleet::layout(format), BufWriter::with_capacity(BUFFER_BYTES, out));
+        self.pieces.sort_unstable_by_key(|piece| (if layout.is_by_outcome { piece.rank.0 } else { 0 }, piece.rank.1));
+        let mut file = self.file.into_inner().map_err(io::IntoInnerError::into_error)?;
+        out.write_all(fleet::opening(format, summary).as_bytes())?;
+        let (mut entry, mut written, mut listed) = (Vec::new(), 0, 0);
+        for piece in &self.pieces {
+            written += u64::from(piece.length);
+            if written > layout.most_bytes {
+                break;
+            }
+            entry.resize(piece.length as usize, 0);
+            file.seek(SeekFrom::Start(piece.start))?;
+            file.read_exact(&mut entry)?;
+            out.write_all(if listed > 0 { layout.separator } else { "" }.as_bytes())?;
+            out.write_all(&entry)?;
+            listed += 1;
+        }
+        out.write_all(fleet::closing(format, summary, self.pieces.len() - listed, terminal).as_bytes())?;
+        out.flush()
+    }
+}

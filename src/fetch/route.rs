@@ -1,0 +1,101 @@
+//! The clients for one target origin, and the guard that they connect through.
+
+use super::guard::Guard;
+use super::{Roots, explain, tls};
+use crate::capture::Certificate;
+use crate::failure::Failure;
+use crate::{address, limits};
+use hyper_util::client::proxy::matcher::Matcher;
+use reqwest::tls::TlsInfo;
+use reqwest::{Client, Response, redirect};
+use std::net::IpAddr;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+use url::{Origin, Url};
+
+/// Network settings, shared by all inspections of a run.
+#[derive(Debug)]
+pub struct Network {
+    pub roots: Roots,
+    pub allow_private: bool,
+    pub offline: bool,
+    /// For one retrieval. An inspection has 2.5 times as long.
+    pub timeout: Duration,
+    pub retries: u32,
+    tls: OnceLock<tls::TlsClient>,
+}
+
+impl Default for Network {
+    fn default() -> Self {
+        let (roots, tls) = Default::default();
+        Self { roots, allow_private: false, offline: false, timeout: limits::RETRIEVAL_TIME, retries: 0, tls }
+    }
+}
+
+/// Targets may share a route, and so its connections, only if they have the same origin and were
+/// chosen on the same word. A connection that a typed target opened has bypassed the address rule.
+pub struct Route {
+    pub network: Arc<Network>,
+    pub origin: Origin,
+    pub is_typed: bool,
+    guard: Guard,
+    origin_is_proxied: bool,
+    direct: OnceLock<Client>,
+    proxied: OnceLock<Client>,
+    proxied_leaf: tls::LastLeaf,
+}
+
+impl Route {
+    pub fn new(network: Arc<Network>, url: &Url, is_typed: bool) -> Self {
+        Self {
+            origin: url.origin(),
+            is_typed,
+            guard: Guard::new(is_typed.then_some(url), network.allow_private),
+            origin_is_proxied: is_typed && has_proxy(url),
+            network,
+            direct: OnceLock::new(),
+            proxied: OnceLock::new(),
+            proxied_leaf: Default::default(),
+        }
+    }
+
+    pub fn is_proxied(&self, url: &Url) -> bool {
+        self.origin_is_proxied && url.origin() == self.origin
+    }
+
+    /// The client for `url`, unless the address rule refuses its host as written.
+    pub fn client(&self, url: &Url) -> Result<&Client, Failure> {
+        self.guard.check_literal(url).map_err(|error| explain::guard_error(&error, url))?;
+        let is_proxied = self.is_proxied(url);
+        Ok((if is_proxied { &self.proxied } else { &self.direct }).get_or_init(|| {
+            let tls = self.network.tls.get_or_init(|| self.network.roots.client());
+            let builder = Client::builder()
+                .user_agent(concat!(env!("CARGO_PKG_NAME"), "/", env!("CARGO_PKG_VERSION")))
+                .redirect(redirect::Policy::none())
+                .tls_backend_preconfigured(tls.config(is_proxied.then(|| self.proxied_leaf.clone())))
+                .tls_info(true);
+            // A proxy resolves names itself, out of the guard's sight.
+            let builder = if is_proxied { builder } else { builder.no_proxy().dns_resolver(self.guard.clone()) };
+            builder.build().expect("a client with a ready TLS configuration builds")
+        }))
+    }
+
+    /// The address and certificate of the server that answered for `url`.
+    pub fn peer(&self, url: &Url, response: &Response) -> (Option<IpAddr>, Option<Certificate>) {
+        let (address, certificate) = if self.is_proxied(url) {
+            (None, self.proxied_leaf.lock().ok().and_then(|leaf| leaf.clone()))
+        } else {
+            let certificate =
+                response.extensions().get::<TlsInfo>().and_then(|info| tls::describe(info.peer_certificate()?));
+            (response.remote_addr().map(|peer| peer.ip()), certificate)
+        };
+        (address, certificate.filter(|_| url.scheme() == "https"))
+    }
+}
+
+fn has_proxy(url: &Url) -> bool {
+    // Plain HTTP to this machine may carry credentials, which a proxy would see.
+    let stays_local = url.scheme() == "http" && address::is_loopback(url);
+    let uri = url.origin().ascii_serialization().parse();
+    !stays_local && uri.is_ok_and(|uri| Matcher::from_env().intercept(&uri).is_some())
+}

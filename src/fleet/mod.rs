@@ -1,0 +1,97 @@
+//! Many targets at once.
+
+mod engine;
+pub mod folder;
+pub mod targets_file;
+
+pub use engine::{Concurrency, run};
+
+use crate::address;
+use crate::fetch::{Credentials, Location, Target};
+use crate::inspect::Inspector;
+use crate::report::FleetPlace;
+use sha2::{Digest, Sha256};
+use std::sync::Arc;
+use url::Url;
+
+/// How to inspect a target. Most targets of a run share one.
+#[derive(Clone, Debug, Default)]
+pub struct Setup {
+    pub inspector: Inspector,
+    pub published_at: Option<Url>,
+    pub is_typed: bool,
+    pub credentials: Credentials,
+}
+
+#[derive(Debug)]
+pub struct Entry {
+    pub location: Location,
+    pub setup: Arc<Setup>,
+}
+
+/// The whole list, as every shard sees it.
+pub struct Fleet {
+    pub entries: Vec<Entry>,
+    id: String,
+}
+
+/// Part `number` of `count`, from 1.
+#[derive(Clone, Copy, Debug)]
+pub struct Shard {
+    number: u64,
+    count: u64,
+}
+
+impl Entry {
+    pub fn target(&self) -> Target {
+        let Setup { published_at, is_typed, credentials, .. } = &*self.setup;
+        Target {
+            location: self.location.clone(),
+            published_at: published_at.clone(),
+            is_typed: *is_typed,
+            credentials: credentials.clone(),
+        }
+    }
+}
+
+impl Fleet {
+    pub fn new(entries: Vec<Entry>) -> Self {
+        let mut digest = Sha256::new();
+        for entry in &entries {
+            digest.update(entry.location.label() + "\n");
+        }
+        Self { entries, id: crate::digest::hex(&digest.finalize()[..8]) }
+    }
+
+    pub fn place(&self, index: usize) -> FleetPlace {
+        FleetPlace { list: self.id.clone(), size: self.entries.len(), index }
+    }
+}
+
+impl std::str::FromStr for Shard {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let numbers = text.split_once('/').and_then(|(number, count)| number.parse().ok().zip(count.parse().ok()));
+        match numbers {
+            Some((number, count)) if (1..=count).contains(&number) => Ok(Self { number, count }),
+            _ => Err("write I/N with I from 1 to N, as in 1/4"),
+        }
+    }
+}
+
+impl Shard {
+    pub const WHOLE: Self = Self { number: 1, count: 1 };
+
+    /// By host, so that one shard keeps to a host's limit. The hash is fixed across releases and machines.
+    pub fn holds(self, location: &Location) -> bool {
+        if self.count == 1 {
+            return true;
+        }
+        let digest = match location {
+            Location::Url(url) => Sha256::digest(address::host_name(url)),
+            other => Sha256::digest(other.label().replace('\\', "/")),
+        };
+        digest[..8].iter().fold(0, |number, byte| number << 8 | u64::from(*byte)) % self.count == self.number - 1
+    }
+}
