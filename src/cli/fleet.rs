@@ -2,6 +2,7 @@
 
 use super::evidence::Evidence;
 use super::output::{OutputOptions, terminal_of};
+use super::progress::Progress;
 use super::sinks::Sinks;
 use super::{Exit, Result, journal, tell};
 use a2a_evidence::fleet::{self, Concurrency, Fleet, Shard};
@@ -9,7 +10,6 @@ use a2a_evidence::judge::judge;
 use a2a_evidence::render::{self, Format};
 use clap::Args;
 use clap::builder::RangedU64ValueParser;
-use indicatif::{ProgressBar, ProgressStyle};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
@@ -74,27 +74,23 @@ pub fn run(fleet: Fleet, options: &FleetOptions, output: &OutputOptions, evidenc
         (renderer.render(&report, index), saved)
     })?;
 
-    let progress = progress_bar(total, output.format);
+    let would_mix_with_output = output.format == Format::Jsonl && io::stdout().is_terminal();
+    let mut progress = (io::stderr().is_terminal() && !would_mix_with_output)
+        .then(|| Progress::new(total, terminal_of(&io::stderr()).width));
     let mut trouble = Ok(());
     while sinks.have_a_reader() && !is_interrupted.load(Ordering::Relaxed) {
-        match results.recv_timeout(Duration::from_millis(100)) {
+        let batch = match results.recv_timeout(Duration::from_millis(100)) {
             Err(RecvTimeoutError::Disconnected) => break,
-            batch => {
-                for (rendered, saved) in batch.unwrap_or_default() {
-                    sinks.write(rendered)?;
-                    trouble = trouble.and(saved);
-                }
-            }
+            batch => batch.unwrap_or_default(),
+        };
+        for (rendered, saved) in batch.into_iter().chain(results.try_iter().take(32).flatten()) {
+            sinks.write(rendered)?;
+            trouble = trouble.and(saved);
         }
         sinks.flush()?;
-        let so_far = sinks.tally.so_far();
-        if let Some(bar) = &progress {
-            bar.set_message(format!("{} failed, {} incomplete", so_far.decisions.fail, so_far.decisions.incomplete));
-            bar.set_position(so_far.targets as u64);
-        }
+        progress.iter_mut().for_each(|bar| bar.update(sinks.tally.so_far()));
     }
-    drop(results);
-    progress.inspect(|bar| bar.finish_and_clear());
+    drop((results, progress));
 
     let missing = total - sinks.tally.so_far().targets;
     let exit = conclude(sinks, missing, output.format)?;
@@ -122,10 +118,4 @@ fn interruption() -> io::Result<Arc<AtomicBool>> {
         signal_hook::flag::register(signal, flag.clone())?;
     }
     Ok(flag)
-}
-
-fn progress_bar(total: usize, format: Format) -> Option<ProgressBar> {
-    let would_mix_with_output = format == Format::Jsonl && io::stdout().is_terminal();
-    let style = ProgressStyle::with_template("{bar:30} {pos}/{len}  {msg}  {eta} left").ok()?;
-    (io::stderr().is_terminal() && !would_mix_with_output).then(|| ProgressBar::new(total as u64).with_style(style))
 }

@@ -7,6 +7,7 @@ mod fleet;
 mod journal;
 mod options;
 mod output;
+mod progress;
 mod publish;
 mod reference;
 mod replay;
@@ -36,6 +37,7 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Inspect cards. Retrieves card and key documents only; never calls an agent
     #[command(after_help = EXIT_CODES)]

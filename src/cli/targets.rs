@@ -36,7 +36,7 @@ impl<'a> Gatherer<'a> {
             flags,
             policies: HashMap::new(),
             key_sets: HashMap::new(),
-            own_files: own_files.filter_map(|path| path.canonicalize().ok()).collect(),
+            own_files: own_files.map(Path::to_owned).collect(),
             entries: Vec::new(),
             is_a_list: false,
         }
@@ -62,7 +62,9 @@ impl<'a> Gatherer<'a> {
             Location::File(path) if path.is_dir() => {
                 self.is_a_list = true;
                 let mut cards = folder::cards_in(&path);
-                cards.retain(|card| !matches!(card, Location::File(path) if is_one_of(path, &self.own_files)));
+                let own_files: Vec<PathBuf> =
+                    self.own_files.iter().filter_map(|path| path.canonicalize().ok()).collect();
+                cards.retain(|card| !matches!(card, Location::File(path) if is_one_of(path, &own_files)));
                 if cards.is_empty() {
                     return refuse(format!("the folder {} holds no .json card", path.display()));
                 }

@@ -73,7 +73,11 @@ impl Route {
                 .user_agent(concat!(env!("CARGO_PKG_NAME"), "/", env!("CARGO_PKG_VERSION")))
                 .redirect(redirect::Policy::none())
                 .tls_backend_preconfigured(tls.config(is_proxied.then(|| self.proxied_leaf.clone())))
-                .tls_info(true);
+                .tls_info(true)
+                // Our own deadlines end a connection long before these probes would.
+                .tcp_keepalive(None)
+                .tcp_keepalive_interval(None)
+                .tcp_keepalive_retries(None);
             // A proxy resolves names itself, out of the guard's sight.
             let builder = if is_proxied { builder } else { builder.no_proxy().dns_resolver(self.guard.clone()) };
             builder.build().expect("a client with a ready TLS configuration builds")

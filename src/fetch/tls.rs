@@ -41,8 +41,7 @@ impl Roots {
     }
 
     pub(super) fn client(&self) -> TlsClient {
-        #[allow(deprecated, reason = "ring has no post-quantum key exchange, but aws-lc adds 30 ms to every start")]
-        let provider = Arc::new(crypto::ring::default_provider());
+        let provider = Arc::new(provider());
         let own = verifier_for(self.0.iter().cloned(), &provider);
         let verifier = Verifier {
             provider: provider.clone(),
@@ -83,6 +82,16 @@ impl TlsClient {
         }
         config
     }
+}
+
+/// rustls offers P-384 first, which costs more than all the rest of a scan. This is the browsers' order.
+fn provider() -> CryptoProvider {
+    use crypto::ring::kx_group::{SECP256R1, SECP384R1, X25519};
+    #[allow(deprecated, reason = "ring has no post-quantum key exchange, but aws-lc adds 30 ms to every start")]
+    let mut provider =
+        CryptoProvider { kx_groups: vec![X25519, SECP256R1, SECP384R1], ..crypto::ring::default_provider() };
+    provider.cipher_suites.sort_by_key(|suite| suite.suite() != rustls::CipherSuite::TLS13_AES_128_GCM_SHA256);
+    provider
 }
 
 fn verifier_for(

@@ -8,7 +8,7 @@ use std::cmp::Reverse;
 use std::hash::{BuildHasher, RandomState};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+use std::sync::mpsc::{Receiver, SyncSender, TrySendError, sync_channel};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 use std::{io, thread, vec};
@@ -52,7 +52,7 @@ impl<T, F: Fn(usize, Capture) -> T> Run<T, F> {
     }
 }
 
-/// Collects the entries at `pending`, and passes each capture through `finish` off the network's threads.
+/// Collects the entries at `pending`, and passes each capture through `finish`.
 ///
 /// The receiver ends when all are done. Reading it slowly holds the run back, and dropping it stops the run.
 pub fn run<T, F>(
@@ -69,7 +69,7 @@ where
         |index: &usize| fleet.entries[*index].setup.inspector.needs_network(&fleet.entries[*index].target());
     let (remote, local): (Vec<usize>, Vec<usize>) = pending.into_iter().partition(is_remote);
     let cores = thread::available_parallelism().map_or(1, usize::from);
-    let (results, receiver) = sync_channel(2 * cores);
+    let (results, receiver) = sync_channel(32);
     let run = Arc::new(Run { fleet, finish, results, is_abandoned: AtomicBool::new(false) });
 
     let threads = cores.min(local.len());
@@ -142,8 +142,24 @@ where
             let route = open_route.get_or_insert_with(|| Route::new(inspector.network.clone(), url, target.is_typed));
             let capture = inspector.collect_on(route, &target).await;
 
-            let (_turn, run) = (judging.acquire().await, run.clone());
-            let _ = spawn_blocking(move || run.deliver(Vec::from_iter(run.finish(index, || capture)))).await;
+            let run = run.clone();
+            if is_light(&capture) {
+                let batch = Vec::from_iter(run.finish(index, || capture));
+                if let Err(TrySendError::Full(batch) | TrySendError::Disconnected(batch)) = run.results.try_send(batch)
+                {
+                    let _ = spawn_blocking(move || run.deliver(batch)).await;
+                }
+            } else {
+                let _turn = judging.acquire().await;
+                let _ = spawn_blocking(move || run.deliver(Vec::from_iter(run.finish(index, || capture)))).await;
+            }
         }
     }
+}
+
+/// Whether judging is too quick to delay the other retrievals on this thread.
+fn is_light(capture: &Capture) -> bool {
+    let fetched = capture.key_sets.iter().filter_map(|retrieval| retrieval.result.as_ref().ok());
+    let keys: usize = fetched.chain(&capture.supplied_keys).map(|set| set.keys.len()).sum();
+    keys <= 4 && capture.card.as_ref().map_or(0, |card| card.bytes.len()) <= 16 * 1024
 }

@@ -7,13 +7,14 @@ pub use file::{PolicyError, PolicyFile};
 use crate::address;
 use crate::card::Shape;
 use crate::digest::sha256_hex;
+use crate::json;
 use crate::rules::{self, Basis, Effect, Rule, Severity};
 use crate::signature::{Algorithm, KeySet, Profile};
 use jiff::civil::Date;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use url::Url;
 
 const PRESETS: [(&str, &str); 3] = [
@@ -27,7 +28,7 @@ pub struct Policy {
     pub name: String,
     pub version: String,
     settings: Settings,
-    sha256: String,
+    sha256: OnceLock<String>,
 }
 
 /// All that affects a judgement, in a form where equal policies are equal values.
@@ -122,14 +123,7 @@ impl Default for Policy {
 
 impl Policy {
     pub fn new(name: String, version: String, settings: Settings) -> Self {
-        // A severity that only repeats the default is kept, since a later flag may change the default.
-        let mut effective = settings.clone();
-        effective.rules.retain(|id, level| {
-            rules::find(id)
-                .is_none_or(|rule| rule.basis == Basis::Advisory || *level != Some(settings.default_severity(rule)))
-        });
-        let canonical = serde_json_canonicalizer::to_vec(&effective).expect("settings are plain data");
-        Self { name, version, settings, sha256: sha256_hex(&canonical) }
+        Self { name, version, settings, sha256: OnceLock::new() }
     }
 
     /// `default`, `strict` or `interop`.
@@ -159,11 +153,22 @@ impl Policy {
     }
 
     pub fn sha256(&self) -> &str {
-        &self.sha256
+        self.sha256.get_or_init(|| self.settings.sha256())
     }
 }
 
 impl Settings {
+    fn sha256(&self) -> String {
+        // A severity that repeats its default is left out only here, since a later flag may change the default.
+        let mut effective = self.clone();
+        effective.rules.retain(|id, level| {
+            rules::find(id)
+                .is_none_or(|rule| rule.basis == Basis::Advisory || *level != Some(self.default_severity(rule)))
+        });
+        let text = serde_json::to_string(&effective).expect("settings are plain data");
+        sha256_hex(&json::parse(&text).expect("serde_json writes valid JSON").to_jcs())
+    }
+
     pub fn accept_profile(&mut self, profile: Profile) {
         self.profiles.insert(profile);
         self.legacy_profiles.insert(profile);

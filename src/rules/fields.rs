@@ -271,8 +271,10 @@ fn how_to_add(field: &Field) -> String {
 /// True if the object's only member is nearly the name of an alternative.
 fn check_misspelled_alternative(object: &Json, message: &Message, out: &mut Observations) -> bool {
     let [only] = object.members() else { return false };
-    let near = closest(&only.name, message.fields.iter().map(|field| field.name));
-    let Some(name) = near.filter(|_| message.field_spelled(&only.name).is_none()) else { return false };
+    let candidates = message.field_spelled(&only.name).is_none().then_some(message.fields);
+    let Some(name) = candidates.and_then(|fields| closest(&only.name, fields.iter().map(|field| field.name))) else {
+        return false;
+    };
     let text = format!("{} is not an alternative of {}.", quote(&only.name), message.name);
     out.add(&ONE_OF, Place::Name(only.value.id), text).fix(format!("Rename it to `{name}`."));
     true
