@@ -44,6 +44,8 @@ pub enum Reason {
     OtherAgent,
     /// The decision needs a key whose retrieval met a transient fault.
     KeyUnavailable,
+    /// A probe found no interface that it could call.
+    NotProbed,
 }
 
 impl Reason {
@@ -51,6 +53,7 @@ impl Reason {
         match self {
             Self::Unreadable => "unreadable",
             Self::InvalidTarget => "no target",
+            Self::NotProbed => "not probed",
             Self::Offline => "offline",
             Self::Dns => "name not resolved",
             Self::Connection => "connection failed",
@@ -69,6 +72,11 @@ impl Reason {
             Self::OtherAgent => "another agent's card",
             Self::KeyUnavailable => "key not retrieved",
         }
+    }
+
+    /// A refused certificate will be refused again a moment later.
+    pub fn is_worth_retrying(self) -> bool {
+        self.is_transient() && self != Self::Tls
     }
 
     /// Whether the fault says nothing about the card, and may pass by itself.

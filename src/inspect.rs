@@ -78,7 +78,8 @@ impl Inspector {
         }
     }
 
-    async fn collect_keys(&self, session: &Session<'_>, capture: &mut Capture) {
+    /// Adds the key sets that the captured card needs and that the capture lacks.
+    pub async fn collect_keys(&self, session: &Session<'_>, capture: &mut Capture) {
         let (Ok(document), None) = (&capture.card, &self.keys) else { return };
         let urls = card::with_card(&document.bytes, |card| {
             judge::trust(card, capture, self.policy.settings()).urls_to_fetch(card)
@@ -88,7 +89,8 @@ impl Inspector {
             None => keys::fetch(session, url).await,
         };
         // Together, so that a stalled key set cannot use up the time of the others.
-        let fetches: Vec<_> = urls.iter().flatten().map(fetch).collect();
+        let fetches: Vec<_> =
+            urls.iter().flatten().filter(|url| !capture.key_sets.iter().any(|had| had.is_of(url))).map(fetch).collect();
         for (retrieval, attempts) in join_all(fetches).await {
             capture.key_sets.push(retrieval);
             capture.attempts.extend(attempts);

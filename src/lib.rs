@@ -40,3 +40,5 @@ pub mod fetch;
 pub mod inspect;
 
 pub mod fleet;
+#[cfg(feature = "probe")]
+pub mod probe;

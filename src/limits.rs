@@ -25,6 +25,15 @@ pub fn inspection_time(retrieval_time: Duration) -> Duration {
     retrieval_time * 5 / 2
 }
 
+/// Interfaces that one probe calls. Three bindings in two versions need six.
+pub const INTERFACES: usize = 16;
+
+/// An agent's answer to one call, or all events of one stream. Artifacts may hold files.
+pub const REPLY_BYTES: usize = 8 * 1024 * 1024;
+
+/// Events in one stream. An agent may send one for every word.
+pub const STREAM_EVENTS: usize = 10_000;
+
 /// A small card can break one rule a million times. The rest are counted in one finding.
 pub const FINDINGS_PER_RULE: usize = 10_000;
 

@@ -121,6 +121,8 @@ fn save_bundle(path: &Path, capture: &Capture, policy: &Policy, report: &Report)
             "warning: {} holds a secret that the card or its key set exposes, unmasked. Do not share it.",
             path.display()
         ));
+    } else if capture.probe.as_ref().is_some_and(|probe| probe.extended_card.is_some()) {
+        tell(&format!("warning: {} holds the extended card, which is not public.", path.display()));
     }
     Ok(())
 }

@@ -7,6 +7,8 @@ mod fleet;
 mod journal;
 mod options;
 mod output;
+#[cfg(feature = "probe")]
+mod probe;
 mod progress;
 mod publish;
 mod reference;
@@ -42,6 +44,10 @@ enum Command {
     /// Inspect cards. Retrieves card and key documents only; never calls an agent
     #[command(after_help = EXIT_CODES)]
     Scan(Box<scan::Arguments>),
+    /// Scan a card, then check that the agent does what it says
+    #[cfg(feature = "probe")]
+    #[command(after_help = EXIT_CODES)]
+    Probe(Box<probe::Arguments>),
     /// Combine the JSON Lines of shards into one result
     Merge(journal::MergeArguments),
     /// Judge a saved inspection again, offline
@@ -125,6 +131,8 @@ fn block_on<T>(work: impl Future<Output = T>) -> Result<T> {
 pub fn main() -> ExitCode {
     let result = match Cli::parse().command {
         Command::Scan(arguments) => scan::run(*arguments),
+        #[cfg(feature = "probe")]
+        Command::Probe(arguments) => probe::run(*arguments),
         Command::Merge(arguments) => journal::merge(arguments),
         Command::Replay(arguments) => replay::run(arguments),
         Command::Diff(arguments) => diff::run(arguments),

@@ -77,7 +77,7 @@ pub fn run(arguments: Arguments) -> Result<Exit> {
 }
 
 /// Judges one capture, and writes all that can be written before reporting what could not.
-fn conclude(capture: &Capture, policy: &Policy, output: &OutputOptions, evidence: &Evidence) -> Result<Exit> {
+pub fn conclude(capture: &Capture, policy: &Policy, output: &OutputOptions, evidence: &Evidence) -> Result<Exit> {
     let report = judge(capture, policy);
     let saved = evidence.save_bundle(capture, policy, &report).and(output.write_files(&report));
     let shown = match evidence.attest(&report) {

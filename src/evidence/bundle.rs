@@ -3,6 +3,7 @@
 //! Bundles are stored data. A change to what these types write needs a new format version, a
 //! reader for the old one, and a sample in `tests/stored`.
 
+use crate::capture::probe::{Probe, ProbedInterface};
 use crate::capture::{Attempt, Baseline, Capture, Delivery, Document, SourceKind};
 use crate::diff::Signing;
 use crate::digest::sha256_hex;
@@ -69,6 +70,7 @@ struct Stored<R> {
     key_sets: Vec<StoredKeySet>,
     supplied_keys: Option<Bytes>,
     baseline: Option<StoredBaseline>,
+    probe: Option<StoredProbe>,
     policy: StoredPolicy,
     report: R,
 }
@@ -99,6 +101,13 @@ struct StoredKeySet {
 struct StoredBaseline {
     card: Bytes,
     signing: Option<Signing>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+struct StoredProbe {
+    interfaces: Vec<ProbedInterface>,
+    extended_card: Option<Bytes>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -162,6 +171,10 @@ pub fn write(capture: &Capture, policy: &Policy, report: &Report) -> Result<Stri
             .baseline
             .as_ref()
             .map(|old| StoredBaseline { card: Bytes::new(&old.bytes), signing: old.signing.clone() }),
+        probe: capture.probe.as_ref().map(|probe| StoredProbe {
+            interfaces: probe.interfaces.clone(),
+            extended_card: probe.extended_card.as_deref().map(Bytes::new),
+        }),
         policy: StoredPolicy {
             name: policy.name.clone(),
             version: policy.version.clone(),
@@ -171,9 +184,13 @@ pub fn write(capture: &Capture, policy: &Policy, report: &Report) -> Result<Stri
     }))
 }
 
+fn cards(capture: &Capture) -> impl Iterator<Item = &Vec<u8>> {
+    capture.card.iter().map(|card| &card.bytes).chain(capture.probe.iter().flat_map(|probe| &probe.extended_card))
+}
+
 fn repeats_a_credential(capture: &Capture) -> bool {
     let key_sets = capture.key_sets.iter().filter_map(|retrieval| retrieval.result.as_ref().ok());
-    let mut documents = capture.card.iter().map(|card| &card.bytes[..]).chain(key_sets.map(|set| set.bytes()));
+    let mut documents = cards(capture).map(Vec::as_slice).chain(key_sets.map(|set| set.bytes()));
     let known = KnownSecrets::new(capture.withheld.iter().map(String::as_str));
     !known.is_empty()
         && documents.any(|bytes| {
@@ -186,7 +203,7 @@ fn repeats_a_credential(capture: &Capture) -> bool {
 /// Whether anything that a bundle of this capture would hold, unmasked, should not be passed on.
 pub fn holds_a_secret(capture: &Capture) -> bool {
     let baseline = capture.baseline.iter().map(|baseline| &baseline.bytes);
-    let mut cards = capture.card.iter().map(|card| &card.bytes).chain(baseline);
+    let mut cards = cards(capture).chain(baseline);
     let has_secret = |bytes: &Vec<u8>| {
         card::with_card(bytes, |card| card::exposure::find(card.root).iter().any(|found| found.is_credential()))
             .unwrap_or_else(|| {
@@ -225,7 +242,13 @@ pub fn read(bytes: &[u8]) -> Result<Bundle, BundleError> {
     }
     let supplied = stored.supplied_keys.map(|keys| KeySet::supplied(keys.open("supplied keys")?).map_err(unusable));
     let baseline = stored.baseline.map(|old| Ok(Baseline { bytes: old.card.open("baseline")?, signing: old.signing }));
+    let probe = stored.probe.map(|StoredProbe { mut interfaces, extended_card }| {
+        let checks = interfaces.iter_mut().flat_map(|interface| &mut interface.checks);
+        checks.for_each(|check| check.detail = visible(&check.detail).into_owned());
+        Ok(Probe { interfaces, extended_card: extended_card.map(|card| card.open("extended card")).transpose()? })
+    });
     let capture = Capture {
+        probe: probe.transpose()?,
         target: stored.target,
         kind: stored.kind,
         requested_url: stored.requested_url,

@@ -13,7 +13,7 @@ fn place(url: &Url) -> String {
     quote(&url.origin().ascii_serialization())
 }
 
-pub fn guard_error(error: &GuardError, url: &Url) -> Failure {
+pub(super) fn guard_error(error: &GuardError, url: &Url) -> Failure {
     let host = quote(url.host_str().unwrap_or_default());
     match error {
         GuardError::Unresolved => Failure::new(
@@ -94,9 +94,6 @@ pub fn status(status: StatusCode) -> Failure {
     Failure::new(reason, format!("The server answered {}{name}.{next}", status.as_u16()))
 }
 
-pub fn too_large() -> Failure {
-    Failure::new(
-        Reason::TooLarge,
-        format!("The document is larger than the limit of {} KiB.", crate::limits::DOCUMENT_BYTES / 1024),
-    )
+pub fn too_large(limit: usize) -> Failure {
+    Failure::new(Reason::TooLarge, format!("The document is larger than the limit of {} KiB.", limit / 1024))
 }

@@ -100,10 +100,9 @@ impl<'a> Session<'a> {
             let result = result
                 .unwrap_or_else(|_| Err(self.timed_out(deadline)))
                 .map_err(|failure| Failure::new(failure.reason, self.known_secrets().mask_message(failure.message)));
-            let backoff = FIRST_BACKOFF * (1 << attempts.len().min(5));
-            let pause = progress.retry_after.unwrap_or(backoff);
+            let pause = progress.retry_after.unwrap_or(backoff(attempts.len()));
             let may_retry = attempts.len() < self.network.retries as usize
-                && result.as_ref().is_err_and(|failure| failure.reason.is_transient() && failure.reason != Reason::Tls)
+                && result.as_ref().is_err_and(|failure| failure.reason.is_worth_retrying())
                 && pause < self.deadline.saturating_duration_since(Instant::now());
             attempts.push(Attempt {
                 purpose,
@@ -152,7 +151,10 @@ impl<'a> Session<'a> {
                 let delivery = self.delivery(first, &url, &response, progress);
                 progress.is_json = delivery.is_json();
                 progress.is_html = matches!(delivery.media_type().as_str(), "text/html" | "application/xhtml+xml");
-                return Ok(Document { bytes: read_body(response).await?, delivery: Some(delivery) });
+                return Ok(Document {
+                    bytes: read_body(response, limits::DOCUMENT_BYTES).await?,
+                    delivery: Some(delivery),
+                });
             }
             let next = redirect_target(&url, &response)?;
             let refusal = refuse_redirect(first, &url, &next, purpose, progress.redirects.len());
@@ -214,6 +216,11 @@ impl<'a> Session<'a> {
     }
 }
 
+/// The pause before the next try.
+pub fn backoff(retries_so_far: usize) -> Duration {
+    FIRST_BACKOFF * (1 << retries_so_far.min(5))
+}
+
 fn redirect_target(url: &Url, response: &Response) -> Result<Url, Failure> {
     let location = response.headers().get(LOCATION).and_then(|value| str::from_utf8(value.as_bytes()).ok());
     location
@@ -243,7 +250,7 @@ fn retry_after(response: &Response) -> Option<Duration> {
     }
 }
 
-async fn read_body(mut response: Response) -> Result<Vec<u8>, Failure> {
+pub async fn read_body(mut response: Response, limit: usize) -> Result<Vec<u8>, Failure> {
     // reqwest removes the header once it has set up a decoder.
     if let Some(coding) = response.headers().get(CONTENT_ENCODING).and_then(|value| value.to_str().ok())
         && ["zstd", "compress", "gzip", "br", "deflate"].iter().any(|known| coding.contains(known))
@@ -253,14 +260,14 @@ async fn read_body(mut response: Response) -> Result<Vec<u8>, Failure> {
             format!("The content encoding {} is not supported.", quote(coding)),
         ));
     }
-    if response.content_length().is_some_and(|length| length > limits::DOCUMENT_BYTES as u64) {
-        return Err(explain::too_large());
+    if response.content_length().is_some_and(|length| length > limit as u64) {
+        return Err(explain::too_large(limit));
     }
     let broke_off = |_| Failure::new(Reason::Connection, "The response broke off, or its compression is damaged.");
     let mut bytes = Vec::new();
     while let Some(chunk) = response.chunk().await.map_err(broke_off)? {
-        if bytes.len() + chunk.len() > limits::DOCUMENT_BYTES {
-            return Err(explain::too_large());
+        if bytes.len() + chunk.len() > limit {
+            return Err(explain::too_large(limit));
         }
         bytes.extend_from_slice(&chunk);
     }

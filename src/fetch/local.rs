@@ -34,7 +34,7 @@ pub fn card_from_stdin() -> Result<Document, Failure> {
 
 fn as_card(bytes: io::Result<Vec<u8>>) -> Result<Document, Failure> {
     bytes.map(|bytes| Document { bytes, delivery: None }).map_err(|error| match error.kind() {
-        ErrorKind::FileTooLarge => explain::too_large(),
+        ErrorKind::FileTooLarge => explain::too_large(limits::DOCUMENT_BYTES),
         ErrorKind::NotFound => {
             Failure::new(Reason::Unreadable, "There is no such file. Check the path, or write a URL with `https://`.")
         }

@@ -2,7 +2,7 @@
 
 mod credentials;
 pub mod discovery;
-mod explain;
+pub mod explain;
 mod guard;
 mod http;
 pub mod keys;
@@ -12,7 +12,7 @@ mod target;
 mod tls;
 
 pub use credentials::{CredentialError, Credentials};
-pub use http::Session;
+pub use http::{Session, backoff, read_body};
 pub use route::{Network, Route};
 pub use target::{Location, Target, TargetError, parse_url};
 pub use tls::{Roots, RootsError};

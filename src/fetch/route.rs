@@ -40,8 +40,8 @@ pub struct Route {
     pub is_typed: bool,
     guard: Guard,
     origin_is_proxied: bool,
-    direct: OnceLock<Client>,
-    proxied: OnceLock<Client>,
+    /// By whether they are proxied, and whether they speak HTTP/2.
+    clients: [[OnceLock<Client>; 2]; 2],
     proxied_leaf: tls::LastLeaf,
 }
 
@@ -53,8 +53,7 @@ impl Route {
             guard: Guard::new(is_typed.then_some(url), network.allow_private),
             origin_is_proxied: is_typed && has_proxy(url),
             network,
-            direct: OnceLock::new(),
-            proxied: OnceLock::new(),
+            clients: Default::default(),
             proxied_leaf: Default::default(),
         }
     }
@@ -65,14 +64,25 @@ impl Route {
 
     /// The client for `url`, unless the address rule refuses its host as written.
     pub fn client(&self, url: &Url) -> Result<&Client, Failure> {
+        self.client_for(url, false)
+    }
+
+    #[cfg(feature = "probe")]
+    pub fn http2_client(&self, url: &Url) -> Result<&Client, Failure> {
+        self.client_for(url, true)
+    }
+
+    fn client_for(&self, url: &Url, is_http2: bool) -> Result<&Client, Failure> {
         self.guard.check_literal(url).map_err(|error| explain::guard_error(&error, url))?;
         let is_proxied = self.is_proxied(url);
-        Ok((if is_proxied { &self.proxied } else { &self.direct }).get_or_init(|| {
+        Ok(self.clients[usize::from(is_proxied)][usize::from(is_http2)].get_or_init(|| {
             let tls = self.network.tls.get_or_init(|| self.network.roots.client());
+            let mut tls = tls.config(is_proxied.then(|| self.proxied_leaf.clone()));
+            tls.alpn_protocols = vec![if is_http2 { "h2" } else { "http/1.1" }.into()];
             let builder = Client::builder()
                 .user_agent(concat!(env!("CARGO_PKG_NAME"), "/", env!("CARGO_PKG_VERSION")))
                 .redirect(redirect::Policy::none())
-                .tls_backend_preconfigured(tls.config(is_proxied.then(|| self.proxied_leaf.clone())))
+                .tls_backend_preconfigured(tls)
                 .tls_info(true)
                 // Our own deadlines end a connection long before these probes would.
                 .tcp_keepalive(None)
@@ -80,6 +90,8 @@ impl Route {
                 .tcp_keepalive_retries(None);
             // A proxy resolves names itself, out of the guard's sight.
             let builder = if is_proxied { builder } else { builder.no_proxy().dns_resolver(self.guard.clone()) };
+            #[cfg(feature = "probe")]
+            let builder = if is_http2 { builder.http2_prior_knowledge() } else { builder };
             builder.build().expect("a client with a ready TLS configuration builds")
         }))
     }

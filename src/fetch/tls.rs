@@ -59,7 +59,6 @@ impl Roots {
             .with_no_client_auth();
         // A resumed session would report the certificate of an earlier one.
         config.resumption = Resumption::disabled();
-        config.alpn_protocols = vec![b"http/1.1".to_vec()];
         TlsClient { config, verifier }
     }
 }

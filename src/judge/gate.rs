@@ -41,6 +41,8 @@ pub fn decide(
     let mut later = Observations::default();
     apply_waivers(&mut weighed, capture, settings, &mut later);
     let mut scores = score::scores(&weighed, verdict, context.is_some());
+    let working_share = report.probe.as_ref().map(|probe| probe.working_share());
+    scores.availability = working_share.and_then(|share| score::availability(&weighed, share));
     if context.is_some() {
         let best_trust = score::trust_if_verified(weighed.iter().filter(|item| !item.awaits_key));
         check_minimums(scores, key_fault.map(|_| best_trust), settings.minimum_scores, &mut later);
@@ -64,9 +66,15 @@ pub fn decide(
             finding.column,
         )
     });
-    if let Some(fault) = key_fault.filter(|_| hangs_on_key) {
+    let extended_fault = report.probe.as_ref().and_then(|probe| probe.extended_card.as_ref()?.incomplete.clone());
+    let fault =
+        key_fault.map(|fault| Failure::new(Reason::KeyUnavailable, source.scrub(fault.to_owned()))).or(extended_fault);
+    if let Some(fault) = fault.filter(|_| hangs_on_key) {
         report.findings.iter_mut().for_each(|finding| finding.blocking = false);
-        return Err(Failure::new(Reason::KeyUnavailable, source.scrub(fault.to_owned())));
+        return Err(fault);
+    }
+    if passes && working_share.is_some_and(|(_, tried)| tried == 0) {
+        return Err(Failure::new(Reason::NotProbed, "No interface has a binding and version that could be probed."));
     }
     scores.production_ready = passes && score::is_production_ready(scores);
     report.decision = Some(if passes { Decision::Pass } else { Decision::Fail });

@@ -2,10 +2,12 @@
 
 mod comparison;
 mod gate;
+mod probe;
 mod score;
 mod source;
 
 pub use comparison::compare;
+pub use probe::extended_capture;
 
 use crate::capture::{Capture, Document, SourceKind};
 use crate::card::endpoints::Endpoint;
@@ -84,6 +86,7 @@ fn blank_report(capture: &Capture, policy: &Policy) -> Report {
         },
         card: None,
         signature: None,
+        probe: None,
         findings: Vec::new(),
         grade: None,
         scores: None,
@@ -153,6 +156,8 @@ fn judge_document(document: &Document, capture: &Capture, policy: &Policy, repor
         has_supplied_keys: trusted.supplied.is_some(),
     };
     rules::check_card(&context, &mut observations);
+    report.probe = capture.probe.as_ref().map(|observed| probe::report(observed, capture, policy, &source));
+    report.probe.iter().for_each(|probe| probe::check_extended_card(probe, &mut observations));
     report.signature = Some(summarise(&signatures, &source));
     gate::decide(observations, Some(&context), &source, capture, settings, report)
 }

@@ -52,12 +52,17 @@ pub fn scores(weighed: &[Weighed], verdict: Verdict, is_readable: bool) -> Score
     Scores { compliance, trust, availability: None, production_ready: false }
 }
 
+/// Scaled by the share of the interfaces tried that work at all.
+pub fn availability(weighed: &[Weighed], (working, tried): (usize, usize)) -> Option<u8> {
+    (usize::from(remaining(weighed, Effect::Availability)) * working).checked_div(tried).map(|score| score as u8)
+}
+
 pub fn is_production_ready(scores: Scores) -> bool {
     scores.compliance >= 95 && scores.trust >= 60 && scores.availability.is_none_or(|score| score >= 80)
 }
 
 pub fn grade(weighed: &[Weighed]) -> Grade {
-    let mut severities = counted(weighed, &[Effect::Compliance, Effect::Trust]);
+    let mut severities = counted(weighed, &[Effect::Compliance, Effect::Trust, Effect::Availability]);
     // A gate often restates another finding, so it counts only where none is as severe.
     let gate = counted(weighed, &[Effect::Gate]).into_iter().max();
     severities.extend(gate.filter(|gate| !severities.contains(gate)));

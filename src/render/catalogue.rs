@@ -55,6 +55,7 @@ fn effect(rule: &Rule) -> &'static str {
         _ if rule.basis == Basis::Advisory => "fails no threshold and lowers no score",
         Effect::Compliance => "counts towards compliance",
         Effect::Trust => "counts towards trust",
+        Effect::Availability => "counts towards availability",
         Effect::Housekeeping => "lowers no score",
         Effect::Gate => "fails at any threshold and cannot be waived",
     }

@@ -3,6 +3,8 @@
 use super::fleet;
 use super::terminal::defuse_log_commands;
 use super::view::{self, Tone};
+use crate::capture::probe::CheckStatus;
+use crate::report::probe::Support;
 use crate::report::{Finding, Report};
 use crate::summary::Summary;
 use crate::text::visible;
@@ -62,6 +64,22 @@ pub fn tone_class(tone: &Tone) -> &'static str {
         Tone::Bad => "bad",
         Tone::Unsure => "unsure",
         Tone::Neutral => "neutral",
+    }
+}
+
+fn support_class(support: &Support) -> &'static str {
+    match support {
+        Support::Supported => "good",
+        Support::Partial | Support::LegacyAlias => "unsure",
+        Support::Unsupported | Support::Untested => "neutral",
+    }
+}
+
+fn check_status(status: &CheckStatus) -> (&'static str, &'static str) {
+    match status {
+        CheckStatus::Pass => ("pass", "good"),
+        CheckStatus::Fail => ("fail", "bad"),
+        CheckStatus::Skip => ("skip", "neutral"),
     }
 }
 

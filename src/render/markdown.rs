@@ -20,6 +20,13 @@ pub fn report(report: &Report) -> String {
             let _ = writeln!(out, "  - {}", prose(&line));
         }
     }
+    if let Some(probe) = &report.probe {
+        let _ = writeln!(out, "- **Probe.** {}", view::probe_line(probe));
+        for (heading, lines) in view::interface_lines(probe) {
+            let _ = writeln!(out, "  - {}", prose(&heading));
+            lines.iter().for_each(|line| _ = writeln!(out, "    - {}", prose(line)));
+        }
+    }
     if let Some((grade, scores)) = report.grade.zip(view::scores_line(report)) {
         let _ = writeln!(out, "- **Grade {grade}:** {scores}.");
     }

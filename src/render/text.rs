@@ -84,8 +84,15 @@ fn headline(page: &mut Page, report: &Report) {
             page.paragraph(LABEL_WIDTH, PLAIN, &line);
         }
     }
+    if let Some(probe) = &report.probe {
+        page.labelled(DIM, &label("Probe"), PLAIN, &view::probe_line(probe));
+        for (heading, lines) in view::interface_lines(probe) {
+            page.paragraph(LABEL_WIDTH, BOLD, &heading);
+            lines.iter().for_each(|line| _ = page.paragraph(LABEL_WIDTH + 2, PLAIN, line));
+        }
+    }
     if let Some((grade, scores)) = report.grade.zip(view::scores_line(report)) {
-        page.push(DIM, &label("Grade")).push(BOLD, &grade.to_string()).line(PLAIN, &format!(" ({scores})"));
+        page.labelled(DIM, &label("Grade"), PLAIN, &format!("{grade} ({scores})"));
     }
 }
 

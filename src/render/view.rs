@@ -2,12 +2,15 @@
 //!
 //! Every string here follows the rule for messages: card text stands only between backticks.
 
+use crate::capture::probe::{CheckStatus, Contact};
 use crate::capture::{Attempt, SourceKind};
+use crate::limits;
 use crate::policy::Threshold;
+use crate::report::probe::{Counts, InterfaceReport, ProbeReport, Support};
 use crate::report::{Decision, Finding, Report, SignatureReport};
 use crate::signature::{KeySource, Verdict};
 use crate::text::{quote, quote_up_to, visible};
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tone {
@@ -125,6 +128,50 @@ pub fn signature_line(report: &Report, signature: &SignatureReport) -> Option<St
 pub fn signature_lines(report: &Report) -> Vec<String> {
     let signatures = report.signature.iter().flat_map(|summary| &summary.signatures);
     signatures.filter_map(|signature| signature_line(report, signature)).collect()
+}
+
+pub fn probe_line(probe: &ProbeReport) -> String {
+    let Counts { pass, fail, skip } = probe.counts;
+    format!(
+        "The agent publishes a card, {}. Checks: {pass} passed, {fail} failed, {skip} skipped.",
+        match probe.outcome {
+            Contact::SpeaksA2a => "and speaks A2A",
+            Contact::LegacyNamesOnly => "speaks A2A 0.3, and declares v1.0",
+            Contact::DoesNotSpeakA2a => "does not speak A2A",
+            Contact::NeedsCredentials => "and needs credentials to be checked",
+            Contact::Unreachable => "but no endpoint that can be reached",
+            Contact::Untested => "but no interface that can be probed",
+        }
+    )
+}
+
+/// For each interface a heading, then its operations by support and its skipped checks by reason.
+pub fn interface_lines(probe: &ProbeReport) -> Vec<(String, Vec<String>)> {
+    let describe = |(index, interface): (usize, &InterfaceReport)| {
+        let latency = interface.latency_ms.map(|ms| format!(" ({ms} ms)")).unwrap_or_default();
+        let name = quote(&format!("{} {}", interface.binding, interface.version));
+        let heading = format!("{name} at {} {}{latency}.", quote(&interface.url), interface.outcome.label());
+        let mut lines = Vec::new();
+        for support in [Support::Supported, Support::Partial, Support::LegacyAlias, Support::Unsupported] {
+            let operations: Vec<String> = interface
+                .coverage
+                .iter()
+                .filter(|(_, found)| **found == support)
+                .map(|(name, _)| format!("{name:?}"))
+                .collect();
+            lines.extend((!operations.is_empty()).then(|| format!("{}: {}", support.label(), operations.join(", "))));
+        }
+        let mut skipped: BTreeMap<&str, usize> = BTreeMap::new();
+        let checks = probe.checks.iter().filter(|check| check.interface == index && check.status == CheckStatus::Skip);
+        checks.for_each(|check| *skipped.entry(&check.detail).or_default() += 1);
+        let main_reason = skipped
+            .into_iter()
+            .filter(|(_, number)| *number > 4 || interface.outcome == Contact::Untested)
+            .max_by_key(|(_, number)| *number);
+        lines.extend(main_reason.map(|(why, number)| format!("skipped {number}: {why}")));
+        (heading, lines)
+    };
+    probe.interfaces.iter().enumerate().take(2 * limits::INTERFACES).map(describe).collect()
 }
 
 pub fn scores_line(report: &Report) -> Option<String> {

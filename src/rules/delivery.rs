@@ -2,7 +2,7 @@
 
 use super::prelude::*;
 use crate::address;
-use crate::capture::{Capture, Certificate, Delivery};
+use crate::capture::{Capture, Certificate, Delivery, SourceKind};
 use jiff::{SignedDuration, Timestamp};
 
 pub const RULES: &[&Rule] =
@@ -99,6 +99,9 @@ pub fn origin_change(capture: &Capture) -> Option<(String, String)> {
 
 /// `key_finding_covers_redirect`: `key-other-origin` already reports any change of origin.
 pub fn check(capture: &Capture, key_finding_covers_redirect: bool, out: &mut Observations) {
+    if capture.kind == SourceKind::Extended {
+        return;
+    }
     let delivery = capture.delivery();
     let Some(first_url) = delivery.map(|delivery| &delivery.url).or(capture.requested_url.as_ref()) else { return };
     let mut hops = std::iter::once(first_url).chain(delivery.iter().flat_map(|delivery| &delivery.redirects));

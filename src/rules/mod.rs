@@ -7,6 +7,7 @@ pub mod document;
 pub mod endpoints;
 pub mod fields;
 pub mod gate;
+pub mod live;
 pub mod migration;
 mod rule;
 pub mod security;
@@ -29,7 +30,7 @@ use std::collections::BTreeSet;
 /// What every topic file needs.
 mod prelude {
     pub use super::rule::Basis::{Advisory, Cites, Policy};
-    pub use super::rule::Effect::{Compliance, Gate, Housekeeping, Trust};
+    pub use super::rule::Effect::{Availability, Compliance, Gate, Housekeeping, Trust};
     pub use super::rule::Severity::{Critical, High, Info, Low, Medium};
     pub use super::rule::{in_card, in_words};
     pub use super::{Context, Observations, Place, Rule, Scope};
@@ -53,6 +54,7 @@ pub static TOPICS: &[Topic] = &[
     Topic { title: "Signing practice", rules: signing::RULES },
     Topic { title: "Delivery", rules: delivery::RULES },
     Topic { title: "Content", rules: content::RULES },
+    Topic { title: "Live checks", rules: live::RULES },
     Topic { title: "Baseline", rules: baseline::RULES },
     Topic { title: "Policy", rules: gate::RULES },
 ];
@@ -105,6 +107,9 @@ pub fn check_card(context: &Context, out: &mut Observations) {
     delivery::check(context.capture, signatures::uses_fetched_key(context), out);
     content::check(context, out);
     baseline::check(context, out);
+    if let Some(probe) = &context.capture.probe {
+        live::check(context, probe, out);
+    }
 }
 
 /// What an observation points at.

@@ -34,6 +34,8 @@ pub enum Effect {
     Compliance,
     /// Lowers the trust score.
     Trust,
+    /// Lowers the availability score.
+    Availability,
     /// Is about the policy or the baseline, and leaves the card's grade and scores alone.
     Housekeeping,
     /// Fails the card at any threshold. No policy can change or waive it.
@@ -55,6 +57,8 @@ pub enum Scope {
     Verified,
     FetchedKeys,
     Baseline,
+    Probed,
+    ExtendedCard,
     /// The policy has the setting that the rule enforces.
     Configured,
 }
@@ -110,6 +114,8 @@ impl Scope {
             Self::Verified => "all verified cards",
             Self::FetchedKeys => "all cards whose keys are fetched",
             Self::Baseline => "all cards scanned with `--baseline`",
+            Self::Probed => "all probed agents",
+            Self::ExtendedCard => "all probed agents that give an extended card",
             Self::Configured => "all cards, when the policy has the setting",
         }
     }

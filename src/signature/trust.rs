@@ -57,6 +57,12 @@ pub struct KeyRetrieval {
     pub result: Result<Arc<KeySet>, Failure>,
 }
 
+impl KeyRetrieval {
+    pub fn is_of(&self, url: &Url) -> bool {
+        self.url_sha256 == sha256_hex(url.as_str().as_bytes())
+    }
+}
+
 /// Why a signature has no key to be checked with.
 pub enum NoKey {
     Refused(String),
@@ -127,9 +133,8 @@ impl<'a> Trust<'a> {
     }
 
     fn fetched_set(&self, url: &Url) -> Result<&'a KeySet, NoKey> {
-        let url_sha256 = sha256_hex(url.as_str().as_bytes());
         let shown = || quote(url.as_str());
-        match self.fetched.iter().find(|retrieval| retrieval.url_sha256 == url_sha256).map(|found| &found.result) {
+        match self.fetched.iter().find(|retrieval| retrieval.is_of(url)).map(|found| &found.result) {
             Some(Ok(set)) => Ok(set),
             Some(Err(failure)) => Err(NoKey::Unavailable {
                 reason: format!("The key set at {} could not be retrieved. {failure}", shown()),

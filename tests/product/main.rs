@@ -18,6 +18,8 @@ mod keys;
 mod manual;
 mod outside_vectors;
 mod policies;
+#[cfg(feature = "probe")]
+mod probing;
 mod properties;
 mod publishing;
 mod rules;

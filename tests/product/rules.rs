@@ -34,11 +34,12 @@ fn each_bad_example_gives_exactly_its_finding_and_each_good_one_does_not() {
 }
 
 /// Rules whose examples need a server, a key or a policy are tested beside those features.
+/// Each live check has its own broken agent.
 #[test]
 fn every_other_rule_is_tripped_and_nearly_missed_somewhere() {
     let files = std::fs::read_dir(repository("tests/product")).unwrap();
     let tests: String = files.filter_map(|entry| std::fs::read_to_string(entry.unwrap().path()).ok()).collect();
-    for rule in rules::all().filter(|rule| !rule.example.is_card_fragment) {
+    for rule in rules::all().filter(|rule| !rule.example.is_card_fragment && rule.scope != Scope::Probed) {
         let mentions = tests.matches(&format!("\"{}\"", rule.id)).count();
         let near_misses = tests.matches(&format!("does_not_find(\"{}\")", rule.id)).count();
         assert!(near_misses > 0 && mentions > near_misses, "{}", rule.id);

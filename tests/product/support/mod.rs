@@ -1,10 +1,12 @@
+mod agent;
 mod run;
 mod server;
 mod signer;
 
+pub use agent::{TOKEN, agent, methods, probe};
 pub use run::{Outcome, Run, Sandbox};
 pub use serde_json::{Value, json};
-pub use server::{Reply, Server, authority_pem, issue_certificate};
+pub use server::{Reply, Request, Server, authority_pem, issue_certificate};
 pub use signer::{Signer, base64url};
 
 use std::path::{Path, PathBuf};

@@ -38,6 +38,7 @@ pub fn issue_certificate(from_day: i64, to_day: i64) -> (rcgen::Certificate, Key
 pub struct Request {
     pub path: String,
     pub headers: HashMap<String, String>,
+    pub body: Vec<u8>,
 }
 
 #[derive(Clone, Default)]
@@ -56,6 +57,7 @@ enum Manner {
     Dripping,
     Endless,
     CutShort,
+    LeftOpen,
 }
 
 impl Reply {
@@ -98,6 +100,14 @@ impl Reply {
         Self { manner: Manner::Endless, ..self }
     }
 
+    pub fn left_open(self) -> Self {
+        Self { manner: Manner::LeftOpen, ..self }
+    }
+
+    pub fn with_status(self, status: u16) -> Self {
+        Self { status, ..self }
+    }
+
     pub fn cut_short(self) -> Self {
         Self { manner: Manner::CutShort, ..self }
     }
@@ -106,13 +116,19 @@ impl Reply {
         thread::sleep(self.delay);
         let mut head = format!("HTTP/1.1 {} Reply\r\n", self.status);
         self.headers.iter().for_each(|(name, value)| head += &format!("{name}: {value}\r\n"));
-        if self.manner != Manner::Endless {
+        if !matches!(self.manner, Manner::Endless | Manner::LeftOpen) {
             head += &format!("Content-Length: {}\r\n", self.body.len());
         }
         stream.write_all(format!("{head}\r\n").as_bytes())?;
         match self.manner {
             Manner::Whole => stream.write_all(&self.body)?,
-            Manner::Endless => (0..100_000).try_for_each(|_| stream.write_all(&[b' '; 4096]))?,
+            Manner::Endless => stream
+                .write_all(&self.body)
+                .and_then(|()| (0..100_000).try_for_each(|_| stream.write_all(&[b' '; 4096])))?,
+            Manner::LeftOpen => stream
+                .write_all(&self.body)
+                .and_then(|()| stream.flush())
+                .map(|()| thread::sleep(Duration::from_secs(60)))?,
             Manner::CutShort => return stream.write_all(&self.body[..10]).and(Err(io::ErrorKind::Other.into())),
             Manner::Dripping => self.body.iter().try_for_each(|byte| {
                 thread::sleep(Duration::from_millis(50));
@@ -123,10 +139,14 @@ impl Reply {
     }
 }
 
+type Handler = Box<dyn Fn(&Request) -> Reply + Send>;
+
 #[derive(Default)]
 struct State {
     /// The last reply of a path repeats.
     routes: Mutex<HashMap<String, VecDeque<Reply>>>,
+    /// Answers every path that has no route.
+    handler: Mutex<Option<Handler>>,
     requests: Mutex<Vec<Request>>,
     connections: AtomicUsize,
     tunnel_to: Mutex<Option<SocketAddr>>,
@@ -206,6 +226,11 @@ impl Server {
         self
     }
 
+    pub fn handle(&self, handler: impl Fn(&Request) -> Reply + Send + 'static) -> &Self {
+        *self.state.handler.lock().unwrap() = Some(Box::new(handler));
+        self
+    }
+
     pub fn requests(&self) -> Vec<Request> {
         self.state.requests.lock().unwrap().clone()
     }
@@ -237,8 +262,11 @@ fn converse(stream: impl Read + Write, raw: TcpStream, state: &State) -> io::Res
             (&mut stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
         let Some(path) = head.first().and_then(|line| line.split(' ').nth(1)) else { return Ok(()) };
         let headers = head[1..].iter().filter_map(|line| line.split_once(": "));
-        let headers = headers.map(|(name, value)| (name.to_lowercase(), value.to_owned())).collect();
-        state.requests.lock().unwrap().push(Request { path: path.to_owned(), headers });
+        let headers: HashMap<_, _> = headers.map(|(name, value)| (name.to_lowercase(), value.to_owned())).collect();
+        let mut body = vec![0; headers.get("content-length").map_or(0, |length| length.parse().unwrap())];
+        stream.read_exact(&mut body)?;
+        let request = Request { path: path.to_owned(), headers, body };
+        state.requests.lock().unwrap().push(request.clone());
         let upstream = *state.tunnel_to.lock().unwrap();
         if let Some(upstream) = upstream {
             return tunnel(raw, TcpStream::connect(upstream)?);
@@ -246,7 +274,7 @@ fn converse(stream: impl Read + Write, raw: TcpStream, state: &State) -> io::Res
         let reply = match state.routes.lock().unwrap().get_mut(path.split('?').next().unwrap()) {
             Some(replies) if replies.len() > 1 => replies.pop_front().unwrap(),
             Some(replies) => replies[0].clone(),
-            None => Reply::status(404),
+            None => state.handler.lock().unwrap().as_ref().map_or(Reply::status(404), |handler| handler(&request)),
         };
         reply.write_to(stream.get_mut())?;
     }

@@ -2,6 +2,8 @@
 //!
 //! Every URL here is already redacted.
 
+pub mod probe;
+
 use crate::address;
 use crate::diff::Signing;
 use crate::failure::Failure;
@@ -27,6 +29,7 @@ pub struct Capture {
     pub key_sets: Vec<KeyRetrieval>,
     pub supplied_keys: Option<Arc<KeySet>>,
     pub baseline: Option<Arc<Baseline>>,
+    pub probe: Option<probe::Probe>,
     /// The credentials that were sent, so that a server which echoes one cannot publish it.
     pub withheld: Vec<String>,
 }
@@ -37,6 +40,8 @@ pub enum SourceKind {
     Url,
     File,
     Stdin,
+    /// The extended card, as the agent gave it to a probe.
+    Extended,
 }
 
 #[derive(Clone, Debug)]
@@ -140,6 +145,7 @@ impl Capture {
             key_sets: Vec::new(),
             supplied_keys: None,
             baseline: None,
+            probe: None,
             withheld: Vec::new(),
         }
     }

@@ -1,6 +1,9 @@
 //! The report, format version 1. These types are a public interface, and the source of
 //! `schemas/report.schema.json`. Members may be added; none changes its meaning.
 
+pub mod probe;
+
+use crate::capture::probe::CheckStatus;
 use crate::capture::{Attempt, Certificate, Purpose, SourceKind};
 use crate::card::Shape;
 use crate::diff::Class;
@@ -48,6 +51,9 @@ pub struct Report {
     pub card: Option<CardSummary>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub signature: Option<SignatureSummary>,
+    /// Present when the agent was probed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub probe: Option<probe::ProbeReport>,
     /// Those that fail the card first, then by severity and position.
     pub findings: Vec<Finding>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -311,6 +317,12 @@ impl Report {
             _ if card.shape.is_none() => false,
             Scope::Card | Scope::Configured => true,
             Scope::Baseline => source.baseline_sha256.is_some(),
+            Scope::Probed => self
+                .probe
+                .iter()
+                .flat_map(|probe| &probe.checks)
+                .any(|check| check.id == rule.id && check.status != CheckStatus::Skip),
+            Scope::ExtendedCard => self.probe.as_ref().is_some_and(|probe| probe.extended_card.is_some()),
             Scope::V1 => card.shape != Some(Shape::Legacy),
             Scope::Hybrid => card.shape == Some(Shape::Hybrid),
             Scope::Legacy => card.shape == Some(Shape::Legacy),

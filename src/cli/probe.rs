@@ -1,0 +1,121 @@
+//! `probe`.
+
+use super::diff::load_baseline;
+use super::evidence::EvidenceOptions;
+use super::options::{CredentialOptions, NetworkOptions, PolicyOptions, check_credentials};
+use super::output::{OutputOptions, check_paths};
+use super::{Doing, Exit, Result, block_on, refuse, scan, tell};
+use a2a_evidence::fetch::{Location, Target, parse_url};
+use a2a_evidence::inspect::Inspector;
+use a2a_evidence::probe::{self, Access, BodySignature, Exchange, Version};
+use a2a_evidence::render::terminal::defuse_log_commands;
+use clap::Args;
+use reqwest::header::{HeaderName, HeaderValue, ORIGIN};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+const HMAC_VARIABLE: &str = "A2A_EVIDENCE_HMAC_SECRET";
+
+#[derive(Args)]
+pub struct Arguments {
+    /// The agent's URL or bare host
+    #[arg(value_name = "URL")]
+    target: String,
+    /// Also send real messages, which start tasks; they are cancelled afterwards
+    #[arg(long)]
+    send: bool,
+    /// The text to send
+    #[arg(
+        long,
+        value_name = "TEXT",
+        requires = "send",
+        default_value = "Hello. This is a protocol check; any short reply will do."
+    )]
+    message: String,
+    /// Probe only the interfaces of this version
+    #[arg(long)]
+    profile: Option<Version>,
+    /// The URL to register for push notifications [default: one that cannot resolve]
+    #[arg(long, value_name = "URL", requires = "send")]
+    webhook: Option<String>,
+    /// Show each exchange on standard error, with credentials masked
+    #[arg(long, short)]
+    verbose: bool,
+    /// Sent to the agent as X-Request-ID
+    #[arg(long, value_name = "ID")]
+    request_id: Option<HeaderValue>,
+    /// Sent to the agent as the Origin header
+    #[arg(long)]
+    origin: Option<HeaderValue>,
+    #[command(flatten)]
+    policy: PolicyOptions,
+    #[command(flatten)]
+    output: OutputOptions,
+    #[command(flatten)]
+    evidence: EvidenceOptions,
+    #[command(flatten)]
+    network: NetworkOptions,
+    #[command(flatten)]
+    credentials: CredentialOptions,
+    /// Also send the credentials to advertised endpoints on this origin; repeatable
+    #[arg(long, value_name = "ORIGIN")]
+    credentials_for: Vec<String>,
+    /// Put each body's hex HMAC-SHA256 in this header [secret: A2A_EVIDENCE_HMAC_SECRET]
+    #[arg(long, value_name = "NAME")]
+    hmac_header: Option<HeaderName>,
+}
+
+pub fn run(arguments: Arguments) -> Result<Exit> {
+    let credentials = arguments.credentials.credentials()?;
+    let location @ Location::Url(_) = Location::parse(&arguments.target, Path::new(""))? else {
+        return refuse("probe needs the URL of a running agent; use scan for a file");
+    };
+    let target = Target { credentials, ..Target::typed(location) };
+    check_credentials([target.clone()])?;
+    let (policy, files) = (arguments.policy.policy()?, &arguments.evidence);
+    let inspector = Inspector {
+        baseline: files.baseline.as_deref().map(|path| load_baseline(path, &policy)).transpose()?.map(Into::into),
+        policy: policy.into(),
+        keys: arguments.policy.keys()?,
+        network: arguments.network.network()?,
+        key_cache: None,
+    };
+    let (options, evidence) = (arguments.options()?, files.load()?);
+    let inputs = arguments.network.ca_cert.iter().chain(&files.baseline).chain(&files.attest).map(PathBuf::as_path);
+    let outputs = arguments.output.paths().chain(files.bundle.as_deref()).chain(files.attestation.as_deref());
+    check_paths(outputs, arguments.policy.input_files().chain(inputs))?;
+
+    let capture = block_on(probe::collect(&inspector, &target, &options))?;
+    scan::conclude(&capture, &inspector.policy, &arguments.output, &evidence)
+}
+
+impl Arguments {
+    fn options(&self) -> Result<probe::Options> {
+        let mut access = Access::default();
+        for origin in &self.credentials_for {
+            access.trusted_origins.push(parse_url(origin).doing(|| "--credentials-for".into())?.origin());
+        }
+        access.public_headers.extend(self.request_id.clone().map(|id| (HeaderName::from_static("x-request-id"), id)));
+        access.public_headers.extend(self.origin.clone().map(|origin| (ORIGIN, origin)));
+        if let Some(header) = self.hmac_header.clone() {
+            let Some(secret) = std::env::var(HMAC_VARIABLE).ok().filter(|secret| !secret.is_empty()) else {
+                return refuse(format!("--hmac-header needs the secret in {HMAC_VARIABLE}"));
+            };
+            access.body_signature = Some(BodySignature { header, secret });
+        }
+        if self.verbose {
+            access.observer = Some(Arc::new(show));
+        }
+        let webhook = self.webhook.as_deref().map(parse_url).transpose().doing(|| "--webhook".into())?;
+        Ok(probe::Options { message: self.send.then(|| self.message.clone()), only: self.profile, webhook, access })
+    }
+}
+
+fn show(exchange: Exchange) {
+    let arrow = if exchange.outgoing { '>' } else { '<' };
+    let headers = exchange.headers.iter().map(|(name, value)| format!("  {name}: {value}"));
+    let body = exchange.body.lines().map(|line| format!("  {line}"));
+    for line in [exchange.line.clone()].into_iter().chain(headers).chain(body) {
+        tell(&defuse_log_commands(format!("{arrow} {line}")));
+    }
+}

@@ -1,0 +1,132 @@
+//! The probe's part of a report: counts, coverage and the extended card.
+
+use super::judge;
+use super::source::Source;
+use crate::capture::probe::{CheckStatus, Contact, Probe, ProbedInterface};
+use crate::capture::{Capture, Document, SourceKind};
+use crate::policy::Policy;
+use crate::report::probe::{CheckReport, Counts, InterfaceReport, ProbeReport, Support};
+use crate::report::{Decision, Report};
+use crate::rules::live::{self, Operation};
+use crate::rules::{Observations, Place};
+use crate::text::quote;
+
+pub fn report(probe: &Probe, capture: &Capture, policy: &Policy, source: &Source) -> ProbeReport {
+    let mut checks = Vec::new();
+    for (index, interface) in probe.interfaces.iter().enumerate() {
+        checks.extend(interface.checks.iter().filter_map(|observed| {
+            let check = live::find(&observed.id)?;
+            Some(CheckReport {
+                id: observed.id.clone(),
+                interface: index,
+                status: observed.status,
+                required: check.is_required,
+                citation: check.rule.basis.label().into(),
+                tck: check.tck.filter(|_| !interface.version.starts_with("0.")).map(Into::into),
+                detail: source.scrub(observed.detail.clone()),
+                duration_ms: observed.duration_ms,
+            })
+        }));
+    }
+    let count = |status| checks.iter().filter(|check| check.status == status).count();
+    let contacts = || probe.interfaces.iter().map(|interface| interface.contact);
+    let best_first = [
+        Contact::SpeaksA2a,
+        Contact::LegacyNamesOnly,
+        Contact::NeedsCredentials,
+        Contact::DoesNotSpeakA2a,
+        Contact::Unreachable,
+    ];
+    ProbeReport {
+        outcome: best_first
+            .into_iter()
+            .find(|best| contacts().any(|contact| contact == *best))
+            .unwrap_or(Contact::Untested),
+        counts: Counts {
+            pass: count(CheckStatus::Pass),
+            fail: count(CheckStatus::Fail),
+            skip: count(CheckStatus::Skip),
+        },
+        interfaces: probe.interfaces.iter().map(|interface| describe(interface, source)).collect(),
+        checks,
+        extended_card: probe.extended_card.as_ref().map(|bytes| Box::new(judge_extended_card(bytes, capture, policy))),
+    }
+}
+
+fn describe(interface: &ProbedInterface, source: &Source) -> InterfaceReport {
+    let reached =
+        interface.checks.iter().find(|check| check.id == live::REACHABLE.rule.id && check.status == CheckStatus::Pass);
+    InterfaceReport {
+        url: source.abridge(&interface.url, 300),
+        binding: source.abridge(&interface.binding, 100),
+        version: source.abridge(&interface.version, 20),
+        outcome: interface.contact,
+        latency_ms: reached.map(|check| check.duration_ms),
+        coverage: Operation::ALL.map(|operation| (operation, support(interface, operation))).into(),
+    }
+}
+
+fn support(interface: &ProbedInterface, operation: Operation) -> Support {
+    let checks = interface
+        .checks
+        .iter()
+        .filter(|observed| live::find(&observed.id).is_some_and(|check| check.operation == Some(operation)));
+    let made: Vec<_> = checks.filter(|observed| observed.status != CheckStatus::Skip).collect();
+    let passed: Vec<&str> =
+        made.iter().filter(|observed| observed.status == CheckStatus::Pass).map(|observed| &*observed.id).collect();
+    let is_refusal = |id: &&str| {
+        [&live::STREAMING_REFUSED, &live::PUSH_REFUSED, &live::EXTENDED_REFUSED]
+            .iter()
+            .any(|check| check.rule.id == *id)
+    };
+    // These show that the method is there, not that it works.
+    let is_a_knock = |id: &&str| {
+        [&live::SPEAKS, &live::UNKNOWN_TASK, &live::STREAMING_PRESENT, &live::PUSH_PRESENT]
+            .iter()
+            .any(|check| check.rule.id == *id)
+    };
+    match () {
+        () if operation == Operation::GetTask && interface.contact == Contact::LegacyNamesOnly => Support::LegacyAlias,
+        () if passed.iter().any(is_refusal) => Support::Unsupported,
+        () if made.iter().all(|observed| is_refusal(&&*observed.id)) => Support::Untested,
+        () if passed.is_empty() => Support::Unsupported,
+        () if passed.len() < made.len() || passed.iter().all(is_a_knock) => Support::Partial,
+        () => Support::Supported,
+    }
+}
+
+/// Under the same policy, origin and keys as the public card.
+fn judge_extended_card(bytes: &[u8], capture: &Capture, policy: &Policy) -> Report {
+    let mut report = judge(&extended_capture(bytes, capture), policy);
+    // It is not public, so a report shows no more of it than its findings need.
+    report.findings.iter_mut().for_each(|finding| finding.excerpt = None);
+    report.card.iter_mut().for_each(|card| card.endpoints.clear());
+    report
+}
+
+pub fn extended_capture(bytes: &[u8], public: &Capture) -> Capture {
+    Capture {
+        target: "extended card".to_owned(),
+        kind: SourceKind::Extended,
+        card: Ok(Document { bytes: bytes.to_vec(), delivery: public.delivery().cloned() }),
+        attempts: Vec::new(),
+        baseline: None,
+        probe: None,
+        ..public.clone()
+    }
+}
+
+pub fn check_extended_card(report: &ProbeReport, out: &mut Observations) {
+    let Some(extended) = report.extended_card.as_ref().filter(|extended| extended.decision != Some(Decision::Pass))
+    else {
+        return;
+    };
+    let causes = extended.findings.iter().filter(|finding| finding.blocking);
+    let causes = causes
+        .map(|finding| format!("breaks {} at {}. {}", quote(&finding.rule), quote(&finding.pointer), finding.message));
+    let faults = extended.incomplete.iter().map(|failure| format!("could not be judged. {failure}"));
+    for cause in causes.chain(faults) {
+        out.add(&live::EXTENDED_CARD_FAILS, Place::Document, format!("The extended card {cause}")).awaits_key =
+            extended.decision.is_none();
+    }
+}

@@ -1,0 +1,98 @@
+//! JSON-RPC, in v1.0 and 0.3.
+
+use super::{Replies, over_http};
+use crate::probe::client::{Call, Client, Method, new_id};
+use crate::probe::reply::{Fault, Kind, Reply};
+use crate::probe::wire::Request;
+use crate::text::quote;
+use serde_json::{Value, json};
+
+pub async fn call<'a>(client: &Client<'a>, call: &Call) -> Replies<'a> {
+    let (method, mut params) =
+        if client.is_v1() { (format!("{:?}", call.method), call.params.clone()) } else { as_legacy(call) };
+    if let Some(tenant) = client.plan.tenant.as_ref().filter(|_| client.is_v1()) {
+        params["tenant"] = json!(tenant);
+    }
+    let id = new_id();
+    let mut envelope = json!({"jsonrpc": "2.0", "id": id, "method": method});
+    if !params.is_null() {
+        envelope["params"] = params;
+    }
+    let body = if call.method == Method::Malformed {
+        br#"{"jsonrpc": "2.0", "#.to_vec()
+    } else {
+        envelope.to_string().into_bytes()
+    };
+    let request = Request {
+        method: reqwest::Method::POST,
+        url: client.plan.url.clone(),
+        headers: vec![("content-type", "application/json")],
+        body,
+    };
+    over_http(client, call, request, move |_, body, text| read(&id, body, text)).await
+}
+
+fn as_legacy(call: &Call) -> (String, Value) {
+    let params = &call.params;
+    let of_config = json!({"id": params["taskId"], "pushNotificationConfigId": params["id"]});
+    let (name, params) = match call.method {
+        Method::SendMessage | Method::SendStreamingMessage => {
+            let part = json!({"kind": "text", "text": params["message"]["parts"][0]["text"]});
+            let message = json!({"kind": "message", "messageId": params["message"]["messageId"], "role": "user", "parts": [part]});
+            let configuration =
+                json!({"blocking": params["configuration"]["returnImmediately"] != true, "acceptedOutputModes": []});
+            let name = if call.method.is_stream() { "message/stream" } else { "message/send" };
+            (name, json!({"message": message, "configuration": configuration}))
+        }
+        Method::GetTask => ("tasks/get", params.clone()),
+        Method::CancelTask => ("tasks/cancel", params.clone()),
+        Method::SubscribeToTask => ("tasks/resubscribe", params.clone()),
+        Method::CreateTaskPushNotificationConfig => {
+            let config = json!({"id": params["id"], "url": params["url"]});
+            ("tasks/pushNotificationConfig/set", json!({"taskId": params["taskId"], "pushNotificationConfig": config}))
+        }
+        Method::GetTaskPushNotificationConfig => ("tasks/pushNotificationConfig/get", of_config),
+        Method::ListTaskPushNotificationConfigs => {
+            ("tasks/pushNotificationConfig/list", json!({"id": params["taskId"]}))
+        }
+        Method::DeleteTaskPushNotificationConfig => ("tasks/pushNotificationConfig/delete", of_config),
+        Method::GetExtendedAgentCard => ("agent/getAuthenticatedExtendedCard", Value::Null),
+        Method::ListTasks | Method::NoSuchMethod | Method::Malformed => ("no/such/method", json!({})),
+    };
+    (name.to_owned(), params)
+}
+
+/// `None` unless `body` is a JSON-RPC response to the request `id`.
+fn read(id: &str, body: &Value, text: &str) -> Option<Reply> {
+    let error = body.get("error").filter(|error| !error.is_null());
+    if body["jsonrpc"] != "2.0" || !(body["id"] == id || (error.is_some() && body["id"].is_null())) {
+        return None;
+    }
+    let Some(error) = error else {
+        // Read again strictly: an extended card must reach the judge as it was written.
+        let exact = serde_json::to_string_pretty(crate::json::parse(text).ok()?.get("result")?).ok()?;
+        return Some(Reply::Result(
+            body["result"].clone(),
+            if exact.len() > 200 { exact } else { body["result"].to_string() },
+        ));
+    };
+    let (code, message) = (error["code"].as_i64()?, error["message"].as_str().unwrap_or_default());
+    // JSON-RPC has no code of its own for this.
+    let lowered = message.to_lowercase();
+    if ["unauthori", "unauthenticated", "authentication required", "forbidden"]
+        .iter()
+        .any(|word| lowered.contains(word))
+    {
+        return Some(Reply::Unauthorized {
+            how: format!("the error {code} {}", quote(message)),
+            misused_code: Kind::of_a2a_code(code).map(|_| code),
+        });
+    }
+    let kind = match code {
+        -32601 => Kind::MethodNotFound,
+        -32700 | -32600 | -32602 => Kind::InvalidRequest,
+        _ => Kind::of_a2a_code(code).unwrap_or(Kind::Other),
+    };
+    let has_error_info = Kind::of_reason(&error["data"].to_string()).is_some();
+    Some(Reply::Error(Fault { kind, code: code.to_string(), message: message.to_owned(), has_error_info }))
+}

@@ -1,0 +1,64 @@
+//! How each binding writes a call and reads its replies.
+
+pub mod grpc;
+pub mod json_rpc;
+pub mod rest;
+
+use super::client::{Call, Client};
+use super::reply::Reply;
+use super::wire::{Request, is_event_stream};
+use crate::failure::Failure;
+use crate::fetch::explain;
+use crate::text::quote;
+use futures_util::StreamExt;
+use futures_util::stream::{self, BoxStream};
+use reqwest::StatusCode;
+use serde_json::Value;
+
+pub type Replies<'a> = Result<BoxStream<'a, Reply>, Failure>;
+
+/// Sends an HTTP request, and gives `read` the status with the body, or with each event's data.
+async fn over_http<'a>(
+    client: &Client<'a>,
+    call: &Call,
+    mut request: Request,
+    read: impl Fn(StatusCode, &Value, &str) -> Option<Reply> + Send + 'a,
+) -> Replies<'a> {
+    request.headers.push((
+        "accept",
+        if call.method.is_stream() { "text/event-stream" } else { "application/json, application/a2a+json" },
+    ));
+    request.headers.extend(client.is_v1().then_some(("a2a-version", client.version_header)));
+    let response = client.wire.send(request).await?;
+    let status = response.status();
+    let interpret = move |text: &str| {
+        let body = serde_json::from_str(text).unwrap_or_default();
+        match status.as_u16() {
+            401 | 403 => {
+                let code = Value::pointer(&body, "/error/code").and_then(Value::as_i64);
+                Reply::Unauthorized {
+                    how: format!("HTTP {status}"),
+                    misused_code: code.filter(|code| (-32009..=-32001).contains(code)),
+                }
+            }
+            // These come from a gateway whose agent is not there.
+            429 | 502..=504 => Reply::Unreachable(explain::status(status)),
+            _ => read(status, &body, text)
+                .unwrap_or_else(|| Reply::Foreign(format!("HTTP {status} and {}", quote(text)))),
+        }
+    };
+    if call.method.is_stream() && is_event_stream(&response) {
+        return Ok(client
+            .wire
+            .events(response)
+            .map(move |data| data.map_or_else(Reply::Unreachable, |data| interpret(&data)))
+            .boxed());
+    }
+    let reply = match interpret(&client.wire.read(response).await?) {
+        Reply::Result(..) if call.method.is_stream() => {
+            Reply::Foreign("one JSON result, not an event stream".to_owned())
+        }
+        reply => reply,
+    };
+    Ok(stream::iter([reply]).boxed())
+}

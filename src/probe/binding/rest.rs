@@ -1,0 +1,101 @@
+//! HTTP+JSON, in v1.0 and 0.3.
+
+use super::{Replies, over_http};
+use crate::probe::client::{Call, Client, Method};
+use crate::probe::reply::{Fault, Kind, Reply};
+use crate::probe::wire::Request;
+use reqwest::{Method as Verb, StatusCode};
+use serde_json::{Value, json};
+
+pub async fn call<'a>(client: &Client<'a>, call: &Call) -> Replies<'a> {
+    let (is_v1, params, method) = (client.is_v1(), &call.params, call.method);
+    let text = |name: &str| params[name].as_str().unwrap_or_default().to_owned();
+    let task = |suffix: &str| vec!["tasks".to_owned(), text("id") + suffix];
+    let configs = |one: Option<String>| {
+        ["tasks".to_owned(), text("taskId"), "pushNotificationConfigs".to_owned()].into_iter().chain(one).collect()
+    };
+    let at = |segment: &str| vec![segment.to_owned()];
+    let (verb, path, body) = match method {
+        Method::SendMessage => (Verb::POST, at("message:send"), Some(message(params, is_v1))),
+        Method::SendStreamingMessage => (Verb::POST, at("message:stream"), Some(message(params, is_v1))),
+        Method::GetTask | Method::Malformed => (Verb::GET, task(""), None),
+        Method::ListTasks => (Verb::GET, at("tasks"), None),
+        Method::CancelTask => (Verb::POST, task(":cancel"), Some(json!({}))),
+        Method::SubscribeToTask if is_v1 => (Verb::POST, task(":subscribe"), Some(json!({}))),
+        Method::SubscribeToTask => (Verb::GET, task(":subscribe"), None),
+        Method::CreateTaskPushNotificationConfig => (Verb::POST, configs(None), Some(push_config(params, is_v1))),
+        Method::GetTaskPushNotificationConfig => (Verb::GET, configs(Some(text("id"))), None),
+        Method::ListTaskPushNotificationConfigs => (Verb::GET, configs(None), None),
+        Method::DeleteTaskPushNotificationConfig => (Verb::DELETE, configs(Some(text("id"))), None),
+        Method::GetExtendedAgentCard => (Verb::GET, at(if is_v1 { "extendedAgentCard" } else { "card" }), None),
+        Method::NoSuchMethod => (Verb::GET, at("noSuchMethod"), None),
+    };
+    let mut url = client.plan.url.clone();
+    let prefix = if is_v1 { client.plan.tenant.as_deref() } else { Some("v1") };
+    url.path_segments_mut().expect("an HTTP URL has a path").pop_if_empty().extend(prefix).extend(path);
+    for name in ["historyLength", "contextId", "pageSize"] {
+        let value = if method == Method::Malformed && name == "historyLength" { &json!("many") } else { &params[name] };
+        if !value.is_null() {
+            url.query_pairs_mut().append_pair(name, value.to_string().trim_matches('"'));
+        }
+    }
+    let headers = Vec::from_iter(body.as_ref().map(|_| ("content-type", "application/json")));
+    let request = Request {
+        method: verb,
+        url,
+        headers,
+        body: body.map(|body| body.to_string().into_bytes()).unwrap_or_default(),
+    };
+    over_http(client, call, request, move |status, body, text| read(method, status, body, text)).await
+}
+
+fn message(params: &Value, is_v1: bool) -> Value {
+    if is_v1 {
+        return params.clone();
+    }
+    let message = json!({"messageId": params["message"]["messageId"], "role": "ROLE_USER", "content": params["message"]["parts"]});
+    json!({"message": message, "configuration": {"blocking": params["configuration"]["returnImmediately"] != true}})
+}
+
+fn push_config(params: &Value, is_v1: bool) -> Value {
+    if is_v1 {
+        return params.clone();
+    }
+    let (task, id) =
+        (format!("tasks/{}", params["taskId"].as_str().unwrap_or_default()), params["id"].as_str().unwrap_or_default());
+    let config = json!({"name": format!("{task}/pushNotificationConfigs/{id}"), "pushNotificationConfig": {"id": id, "url": params["url"]}});
+    json!({"parent": task, "configId": id, "config": config})
+}
+
+/// `None` unless the answer has this binding's form.
+fn read(method: Method, status: StatusCode, body: &Value, text: &str) -> Option<Reply> {
+    // An error can also arrive as an event, after the status has been sent.
+    let error = Some(&body["error"]).filter(|error| error.is_object());
+    if status.is_success() && error.is_none() {
+        let is_result = body.is_object() || method == Method::DeleteTaskPushNotificationConfig;
+        return is_result.then(|| Reply::Result(body.clone(), text.to_owned()));
+    }
+    let code = error
+        .and_then(|error| error["code"].as_u64())
+        .filter(|_| status.is_success())
+        .unwrap_or(status.as_u16().into());
+    let message = error.unwrap_or(body)["message"].as_str();
+    let reason = error.and_then(|error| Kind::of_reason(&error["details"].to_string()));
+    let legacy_code = body["code"].as_i64().and_then(Kind::of_a2a_code);
+    let kind = match (code, reason.or(legacy_code), message) {
+        (404, Some(Kind::TaskNotFound), _) => Kind::TaskNotFound,
+        (_, Some(Kind::TaskNotFound), _) => Kind::Other,
+        (_, Some(kind), _) => kind,
+        // Any web server says 404; only an agent's speaks of a task.
+        (404, None, Some(message)) if message.to_lowercase().contains("task") && !message.contains("/tasks") => {
+            Kind::TaskNotFound
+        }
+        (404 | 405 | 501, ..) => Kind::MethodNotFound,
+        (400 | 409 | 422, None, Some(_)) => Kind::Refused,
+        (400 | 422, None, None) if method == Method::Malformed => Kind::InvalidRequest,
+        (500.., None, Some(_)) => Kind::Other,
+        _ => return None,
+    };
+    let message = message.unwrap_or(text).to_owned();
+    Some(Reply::Error(Fault { kind, code: code.to_string(), message, has_error_info: reason.is_some() }))
+}

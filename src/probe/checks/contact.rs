@@ -1,0 +1,127 @@
+//! The first request: is anything there, does it speak A2A, and whom does it let in?
+//!
+//! It asks for a task that does not exist, which starts no work in any binding.
+
+use super::{Fail, Judged, Pass, Run, Skip, expect};
+use crate::capture::probe::Contact;
+use crate::failure::Reason;
+use crate::probe::client::{Call, Client, Method, new_id};
+use crate::probe::interface::{Plan, Version};
+use crate::probe::reply::{Kind, Reply};
+use crate::rules::live;
+
+pub fn unknown_task() -> Call {
+    Call::on_task(Method::GetTask, &new_id())
+}
+
+/// The client to go on with, or why the other checks cannot run.
+pub async fn check<'a>(run: &mut Run<'a>, guesses: Vec<Client<'a>>) -> Result<Client<'a>, String> {
+    let (client, reply) = first_answer(guesses).await;
+    if let Reply::Unreachable(failure) = &reply {
+        if run.declared.mentions_mutual_tls && failure.reason == Reason::Tls && failure.message.contains("alert") {
+            run.contact = Contact::NeedsCredentials;
+            return Err("The endpoint asks for a client certificate, which the prober does not have.".into());
+        }
+        run.contact = Contact::Unreachable;
+        run.record(
+            &live::REACHABLE,
+            Fail(format!("The card could be retrieved, but this endpoint cannot be reached. {failure}")),
+        );
+        return Err("The endpoint cannot be reached.".into());
+    }
+    run.record(&live::REACHABLE, Pass("The endpoint answered.".into()));
+    let anonymous =
+        if client.wire.has_credentials() { client.anonymous().call(&unknown_task()).await } else { reply.clone() };
+    check_authentication(run, &client, &reply, &anonymous);
+    run.record(&live::ERROR_SHAPE, error_shape(&client, &reply, &anonymous));
+
+    if let Reply::Unauthorized { misused_code, .. } = &reply {
+        // Nothing can be seen behind the refusal, but the refusal itself is not an A2A agent's.
+        let is_foreign = misused_code.is_some() && !run.declared.requires_credentials && !client.wire.has_credentials();
+        run.contact = if is_foreign { Contact::DoesNotSpeakA2a } else { Contact::NeedsCredentials };
+        if is_foreign {
+            run.record(&live::SPEAKS, Fail("It demands credentials that the card does not declare, with a code that means something else in A2A.".into()));
+        }
+        return Err(match client.wire.withholds_credentials() {
+            true => "This needs credentials, which go to another origin only with `--credentials-for`.".into(),
+            false => "This needs credentials that the agent accepts.".into(),
+        });
+    }
+    let speaks = match &reply {
+        Reply::Error(fault) => !matches!(fault.kind, Kind::MethodNotFound | Kind::VersionUnsupported),
+        Reply::Result(value, _) => client.dialect().task(value).is_ok(),
+        _ => false,
+    };
+    if !speaks {
+        let legacy = Client { plan: Plan { version: Version::Legacy, ..client.plan.clone() }, ..client.clone() };
+        let has_old_names = client.is_v1() && legacy.call(&unknown_task()).await.kind() == Some(Kind::TaskNotFound);
+        run.contact = if has_old_names { Contact::LegacyNamesOnly } else { Contact::DoesNotSpeakA2a };
+        let hint = if has_old_names { " It answers only to the method names of 0.3." } else { "" };
+        run.record(&live::SPEAKS, Fail(format!("A request for a task was not understood. {}{hint}", reply.describe())));
+        return Err(format!("The endpoint {}.", run.contact.label()));
+    }
+    run.contact = Contact::SpeaksA2a;
+    run.record(&live::SPEAKS, Pass("The answer has the binding's form.".into()));
+    run.record(&live::UNKNOWN_TASK, expect(&reply, reply.kind() == Some(Kind::TaskNotFound)));
+    Ok(client)
+}
+
+/// When no guess gets through, the first one's failure is the one to report.
+async fn first_answer(guesses: Vec<Client<'_>>) -> (Client<'_>, Reply) {
+    let mut first = None;
+    for client in guesses {
+        match client.call(&unknown_task()).await {
+            reply @ Reply::Unreachable(_) => _ = first.get_or_insert((client, reply)),
+            reply => return (client, reply),
+        }
+    }
+    first.expect("a plan has at least one URL")
+}
+
+fn check_authentication(run: &mut Run, client: &Client, reply: &Reply, anonymous: &Reply) {
+    let is_refused = matches!(anonymous, Reply::Unauthorized { .. });
+    let is_served = matches!(anonymous, Reply::Result(value, _) if client.dialect().task(value).is_ok())
+        || anonymous.kind() == Some(Kind::TaskNotFound);
+    let unclear =
+        || Skip(format!("The answer to a request without credentials shows neither. {}", anonymous.describe()));
+    let (enforced, declared) = match (run.declared.requires_credentials, is_refused, is_served) {
+        (true, true, _) => (Pass(anonymous.describe()), Pass("The card requires credentials.".into())),
+        (true, _, true) => (
+            Fail(format!("A request without credentials was served. {}", anonymous.describe())),
+            Pass("Nothing is demanded.".into()),
+        ),
+        (false, true, _) => (
+            Skip("The card requires none.".into()),
+            Fail(format!("The card requires no credentials. {}", anonymous.describe())),
+        ),
+        (false, _, true) => (Skip("The card requires none.".into()), Pass("Nothing is demanded.".into())),
+        _ => (unclear(), unclear()),
+    };
+    run.record(&live::AUTH_ENFORCED, enforced);
+    run.record(&live::AUTH_DECLARED, declared);
+    run.record(
+        &live::CREDENTIALS,
+        match reply {
+            _ if !client.wire.has_credentials() => Skip("No credentials were sent to this endpoint.".into()),
+            Reply::Unauthorized { .. } => Fail(reply.describe()),
+            _ if is_refused => Pass("The credentials were accepted.".into()),
+            _ => Skip("The endpoint does not ask for credentials.".into()),
+        },
+    );
+}
+
+fn error_shape(client: &Client, reply: &Reply, anonymous: &Reply) -> Judged {
+    match (reply, anonymous) {
+        (_, Reply::Unauthorized { misused_code: Some(code), .. }) => {
+            Fail(format!("The refusal carries the code {code}, which A2A reserves for another error."))
+        }
+        (Reply::Error(fault), _) if fault.kind == Kind::TaskNotFound => match fault {
+            _ if fault.message.is_empty() => Fail("The error has no message.".into()),
+            _ if client.is_v1() && !fault.has_error_info => {
+                Fail("The error has no `ErrorInfo` with the reason `TASK_NOT_FOUND`.".into())
+            }
+            _ => Pass("The error is complete.".into()),
+        },
+        _ => Skip("No A2A error was seen.".into()),
+    }
+}

@@ -1,0 +1,70 @@
+//! The life of one push configuration. No notification is awaited.
+
+use super::{Fail, Judged, Pass, Run, Skip, unexpected};
+use crate::probe::Options;
+use crate::probe::client::{Call, Client, Method, new_id};
+use crate::probe::reply::{Kind, Reply};
+use crate::rules::live::{self, Check};
+use serde_json::{Value, json};
+
+/// `.invalid` never resolves, so the agent is made to contact no one.
+const NOWHERE: &str = "https://a2a-evidence.invalid/push";
+const AFTER_CREATION: [&Check; 3] = [&live::PUSH_GET, &live::PUSH_LIST, &live::PUSH_DELETE];
+
+/// 0.3 wraps the configuration.
+fn unwrapped(config: &Value) -> &Value {
+    config.get("pushNotificationConfig").unwrap_or(config)
+}
+
+pub async fn check(run: &mut Run<'_>, client: &Client<'_>, task: &str, options: &Options) {
+    if !run.declared.push || run.has_failed(&live::PUSH_PRESENT) {
+        run.skip(&[&live::PUSH_CREATE], "The agent has no push notifications.");
+        return run.skip(&AFTER_CREATION, "The agent has no push notifications.");
+    }
+    let (url, wanted_id) = (options.webhook.as_ref().map_or(NOWHERE, |url| url.as_str()), new_id());
+    let is_ours = |config: &Value| unwrapped(config)["url"] == url;
+    let holds = |reply: &Reply, has_ours: &dyn Fn(&Value) -> bool| -> Judged {
+        match reply {
+            Reply::Result(value, _) if has_ours(value) => Pass("The answer has the configuration.".into()),
+            Reply::Result(..) => Fail("The answer does not have the configuration's URL.".into()),
+            _ => unexpected(reply),
+        }
+    };
+
+    let created = client
+        .call(&Call::new(
+            Method::CreateTaskPushNotificationConfig,
+            json!({"taskId": task, "id": wanted_id, "url": url}),
+        ))
+        .await;
+    let Reply::Result(config, _) = &created else {
+        let is_url_refused = options.webhook.is_none() && created.could_be(Kind::InvalidRequest);
+        let judged = if is_url_refused {
+            Skip(format!("Give `--webhook` a URL that the agent allows. {}", created.describe()))
+        } else {
+            unexpected(&created)
+        };
+        run.record(&live::PUSH_CREATE, judged);
+        return run.skip(&AFTER_CREATION, "No configuration was created.");
+    };
+    run.record(&live::PUSH_CREATE, holds(&created, &is_ours));
+
+    let names = json!({"taskId": task, "id": unwrapped(config)["id"].as_str().unwrap_or(&wanted_id)});
+    let get = Call::new(Method::GetTaskPushNotificationConfig, names.clone());
+    run.record(&live::PUSH_GET, holds(&client.call(&get).await, &is_ours));
+
+    let listed = client.call(&Call::new(Method::ListTaskPushNotificationConfigs, json!({"taskId": task}))).await;
+    let lists_ours = |list: &Value| {
+        list.get("configs").unwrap_or(list).as_array().is_some_and(|configs| configs.iter().any(is_ours))
+    };
+    run.record(&live::PUSH_LIST, holds(&listed, &lists_ours));
+
+    let judged = match client.call(&Call::new(Method::DeleteTaskPushNotificationConfig, names)).await {
+        Reply::Result(..) => match client.call(&get).await {
+            Reply::Result(config, _) if is_ours(&config) => Fail("The configuration can still be read.".into()),
+            _ => Pass("The configuration is gone.".into()),
+        },
+        reply => unexpected(&reply),
+    };
+    run.record(&live::PUSH_DELETE, judged);
+}

@@ -1,0 +1,97 @@
+//! What a call brought, whichever binding carried it.
+
+use crate::failure::Failure;
+use crate::text::quote;
+use serde_json::Value;
+
+#[derive(Clone, Debug)]
+pub enum Reply {
+    /// With its text, which an extended card is judged by.
+    Result(Value, String),
+    Error(Fault),
+    Unauthorized {
+        how: String,
+        misused_code: Option<i64>,
+    },
+    /// An answer that is not in the binding's form.
+    Foreign(String),
+    Unreachable(Failure),
+}
+
+/// An error in the binding's own form.
+#[derive(Clone, Debug)]
+pub struct Fault {
+    pub kind: Kind,
+    /// As the binding writes it: `-32001`, `404` or `NotFound`.
+    pub code: String,
+    pub message: String,
+    pub has_error_info: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    TaskNotFound,
+    NotCancelable,
+    PushUnsupported,
+    Unsupported,
+    ContentTypeUnsupported,
+    ExtendedCardAbsent,
+    ExtensionRequired,
+    VersionUnsupported,
+    MethodNotFound,
+    InvalidRequest,
+    /// 400 or `FAILED_PRECONDITION` with no reason, which several A2A errors map to.
+    Refused,
+    Other,
+}
+
+/// Section 5.4: JSON-RPC code and `ErrorInfo` reason.
+const A2A_ERRORS: [(i64, &str, Kind); 8] = [
+    (-32001, "TASK_NOT_FOUND", Kind::TaskNotFound),
+    (-32002, "TASK_NOT_CANCELABLE", Kind::NotCancelable),
+    (-32003, "PUSH_NOTIFICATION_NOT_SUPPORTED", Kind::PushUnsupported),
+    (-32004, "UNSUPPORTED_OPERATION", Kind::Unsupported),
+    (-32005, "CONTENT_TYPE_NOT_SUPPORTED", Kind::ContentTypeUnsupported),
+    (-32007, "EXTENDED_AGENT_CARD_NOT_CONFIGURED", Kind::ExtendedCardAbsent),
+    (-32008, "EXTENSION_SUPPORT_REQUIRED", Kind::ExtensionRequired),
+    (-32009, "VERSION_NOT_SUPPORTED", Kind::VersionUnsupported),
+];
+
+impl Kind {
+    pub fn of_a2a_code(code: i64) -> Option<Self> {
+        A2A_ERRORS.iter().find(|(known, ..)| *known == code).map(|(.., kind)| *kind)
+    }
+
+    /// The kind named by an `ErrorInfo` reason among `details`, in any encoding.
+    pub fn of_reason(details: &str) -> Option<Self> {
+        A2A_ERRORS.iter().find(|(_, reason, _)| details.contains(reason)).map(|(.., kind)| *kind)
+    }
+}
+
+impl Reply {
+    pub fn kind(&self) -> Option<Kind> {
+        match self {
+            Self::Error(fault) => Some(fault.kind),
+            _ => None,
+        }
+    }
+
+    /// Whether this is the error `kind`, or one too vague to be told from it.
+    pub fn could_be(&self, kind: Kind) -> bool {
+        self.kind() == Some(kind)
+            || (self.kind() == Some(Kind::Refused) && !matches!(kind, Kind::TaskNotFound | Kind::MethodNotFound))
+    }
+
+    /// A sentence about the reply.
+    pub fn describe(&self) -> String {
+        match self {
+            Self::Result(_, text) => format!("The agent answered with the result {}.", quote(text)),
+            Self::Error(fault) => {
+                format!("The agent answered with the error {} {}.", fault.code, quote(&fault.message))
+            }
+            Self::Unauthorized { how, .. } => format!("The agent refused access with {how}."),
+            Self::Foreign(what) => format!("The endpoint answered with {what}."),
+            Self::Unreachable(failure) => failure.message.clone(),
+        }
+    }
+}

@@ -1,0 +1,270 @@
+//! `probe` against scripted agents. `interop/` runs it against the official SDKs, over every binding.
+
+use crate::support::*;
+use a2a_evidence::rules::live::CHECKS;
+use std::collections::BTreeSet;
+
+fn checks<'a>(outcome: &'a Outcome, status: &str) -> BTreeSet<&'a str> {
+    let all = outcome.report["probe"]["checks"].as_array().unwrap().iter();
+    all.filter(|check| check["status"] == status)
+        .map(|check| &check["id"].as_str().unwrap()["probe-".len()..])
+        .collect()
+}
+
+fn coverage(outcome: &Outcome) -> &Value {
+    &outcome.report["probe"]["interfaces"][0]["coverage"]
+}
+
+/// A server whose card advertises `/rpc` with this binding and version.
+fn advertising(binding: &str, version: &str) -> Server {
+    let server = Server::https();
+    let interface = json!({"url": server.url("/rpc"), "protocolBinding": binding, "protocolVersion": version});
+    server.serve(
+        CARD_PATH,
+        &card_with(json!({"supportedInterfaces": [interface], "securitySchemes": null, "securityRequirements": null})),
+    );
+    server
+}
+
+#[test]
+fn healthy_agents_pass_every_check_between_them() {
+    let outcomes = ["none", "none, with no capabilities", "none, answering with a message"]
+        .map(|fault| probe(&agent(fault)).flags("--send").json().exits(0));
+    assert!(
+        outcomes
+            .iter()
+            .all(|outcome| checks(outcome, "fail").is_empty() && outcome.report["scores"]["availability"] == 100)
+    );
+    assert_eq!(
+        outcomes.iter().flat_map(|outcome| checks(outcome, "pass")).collect::<BTreeSet<_>>().len(),
+        CHECKS.len()
+    );
+    assert!(coverage(&outcomes[0]).as_object().unwrap().values().all(|support| support == "supported"));
+    assert_eq!(
+        json!([coverage(&outcomes[1])["PushConfigs"], coverage(&outcomes[2])["CancelTask"]]),
+        json!(["unsupported", "untested"])
+    );
+}
+
+#[test]
+fn every_check_has_an_agent_that_fails_it_and_no_other() {
+    for check in CHECKS {
+        let fault = &check.rule.id["probe-".len()..];
+        let outcome = probe(&agent(fault)).flags("--send").json().finds(check.rule.id, check.rule.severity.name());
+        assert_eq!(checks(&outcome, "fail"), BTreeSet::from([fault]));
+    }
+}
+
+#[test]
+fn without_send_no_task_is_started() {
+    let server = agent("none");
+    let outcome = probe(&server).json().exits(0).does_not_find("extended-card-fails");
+    assert!(
+        !methods(&server)
+            .iter()
+            .any(|method| ["Send", "Create", "Cancel", "Delete"].iter().any(|verb| method.starts_with(verb)))
+    );
+    assert!(checks(&outcome, "skip").contains("send"));
+    assert_eq!(
+        json!([coverage(&outcome)["SendMessage"], coverage(&outcome)["GetTask"]]),
+        json!(["untested", "partial"])
+    );
+    probe(&server).flags("--message hello").gets_refused("--send");
+}
+
+#[test]
+fn whatever_is_started_is_cancelled() {
+    for (fault, still_running) in [("none", 2), ("send", 2), ("none, but slow", 4), ("a stream that stops early", 4)] {
+        let server = agent(fault);
+        let outcome = probe(&server).flags("--send --timeout 1 --message marée").json();
+        assert_eq!(methods(&server).iter().filter(|method| *method == "CancelTask").count(), still_running, "{fault}");
+        assert_eq!(checks(&outcome, "fail").is_empty(), fault.starts_with("none"), "{fault}");
+        assert!(server.requests().iter().any(|request| String::from_utf8_lossy(&request.body).contains("marée")));
+    }
+}
+
+#[test]
+fn streams_are_bounded() {
+    probe(&agent("a flood of events"))
+        .flags("--send")
+        .json()
+        .finds("probe-stream-termination", "medium")
+        .says("more than 10000 events");
+    probe(&agent("a flood of bytes"))
+        .flags("--send")
+        .json()
+        .finds("probe-stream-termination", "medium")
+        .says("8192 KiB");
+}
+
+#[test]
+fn a_send_is_never_retried() {
+    let server = agent("a busy agent");
+    probe(&server).flags("--send --retries 3").json().exits(1);
+    assert_eq!(methods(&server).iter().filter(|method| *method == "SendMessage").count(), 2);
+
+    let server = advertising("JSONRPC", "1.0");
+    server.reply("/rpc", Reply::status(503));
+    Run::new("probe --retries 1").args([server.url("")]).trusting().json().finds("probe-reachable", "high");
+    assert_eq!(methods(&server), ["GetTask", "GetTask"]);
+}
+
+#[test]
+fn without_credentials_what_is_behind_them_is_skipped() {
+    let server = agent("none");
+    let outcome = Run::new("probe --send").args([server.url("")]).trusting().json().exits(0);
+    assert_eq!(checks(&outcome, "pass"), BTreeSet::from(["reachable", "auth-enforced", "auth-declared"]));
+    assert_eq!(outcome.report["probe"]["outcome"], "needs_credentials");
+}
+
+#[test]
+fn an_unenforced_requirement_is_a_finding_on_that_requirement() {
+    assert_eq!(
+        probe(&agent("auth-enforced")).json().exits(1).finding("probe-auth-enforced")["pointer"],
+        "/securityRequirements"
+    );
+}
+
+#[test]
+fn the_extended_card_is_inspected_like_any_card() {
+    let server = agent("a broken extended card");
+    let outcome = probe(&server).json().exits(1).finds("extended-card-fails", "high");
+    assert_eq!(outcome.report["probe"]["extendedCard"]["findings"][0]["pointer"], "/version");
+    probe(&server).policy("rules.field-type = \"low\"").json().exits(0);
+}
+
+#[test]
+fn an_unreachable_endpoint_is_a_failure_not_an_incomplete_scan() {
+    let outcome = probe(&agent("reachable")).json().exits(1).says("The card could be retrieved");
+    assert_eq!(outcome.report["scores"]["availability"], 40);
+    let server = Server::https();
+    let grpc = json!({"url": "127.0.0.1:1", "protocolBinding": "GRPC", "protocolVersion": "1.0"});
+    server.serve(CARD_PATH, &card_with(json!({"supportedInterfaces": [grpc]})));
+    assert_eq!(probe(&server).json().exits(1).says("refused").report["scores"]["availability"], 0);
+}
+
+#[test]
+fn a_web_server_is_no_agent_in_any_binding() {
+    for (binding, version) in [("JSONRPC", "1.0"), ("JSONRPC", "0.3"), ("HTTP+JSON", "1.0"), ("HTTP+JSON", "0.3")] {
+        for reply in
+            [Reply::json(&json!({})), Reply::status(404), Reply::redirect("/"), Reply::body("text/html", "<p>")]
+        {
+            let server = advertising(binding, version);
+            server.handle(move |_| reply.clone());
+            let outcome = Run::new("probe --send").args([server.url("")]).trusting().json().exits(1);
+            assert_eq!(
+                (checks(&outcome, "pass"), &outcome.report["probe"]["outcome"]),
+                (BTreeSet::from(["reachable"]), &json!("does_not_speak_a2a"))
+            );
+        }
+    }
+}
+
+#[test]
+fn an_agent_with_only_the_old_names_is_told_so() {
+    let server = advertising("JSONRPC", "1.0");
+    server.handle(|request| {
+        let code = if String::from_utf8_lossy(&request.body).contains("tasks/get") { -32001 } else { -32601 };
+        Reply::json(&json!({"jsonrpc": "2.0", "id": null, "error": {"code": code, "message": "No."}}))
+    });
+    assert_eq!(coverage(&probe(&server).json().exits(1).says("names of 0.3"))["GetTask"], "legacy_alias");
+}
+
+#[test]
+fn a_mesh_with_its_own_methods_publishes_a_card_and_does_not_speak_a2a() {
+    let server = Server::https();
+    let card =
+        json!({"name": "Node", "url": server.url(""), "skills": ["search"], "authentication": {"schemes": ["bearer"]}});
+    server.serve(CARD_PATH, &card).handle(|request| {
+        let key = ring::hmac::Key::new(ring::hmac::HMAC_SHA256, b"hmac-secret");
+        let signature = a2a_evidence::digest::hex(ring::hmac::sign(&key, &request.body).as_ref());
+        let error = |code| json!({"jsonrpc": "2.0", "id": null, "error": {"code": code, "message": "No."}});
+        match request.headers.get("x-a2a-signature") == Some(&signature)
+            && request.headers.contains_key("authorization")
+        {
+            true => Reply::json(&error(-32601)),
+            false => Reply::json(&error(-32001)).with_status(401),
+        }
+    });
+    let anonymous = Run::new("probe").args([server.url("")]).trusting();
+    let signed = probe(&server).flags("--hmac-header X-A2A-Signature").env("A2A_EVIDENCE_HMAC_SECRET", "hmac-secret");
+    for (run, reason) in [(anonymous, "means something"), (signed, "-32601")] {
+        let text = run.text().exits(1).stdout.split_whitespace().collect::<Vec<_>>().join(" ");
+        assert!(
+            ["publishes a card, does not speak A2A", reason, "-32001", "probe-auth-declared"]
+                .iter()
+                .all(|part| text.contains(part)),
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn credentials_reach_another_origin_only_when_it_is_named() {
+    let (front, back) = (Server::https(), agent("none"));
+    front.serve(
+        CARD_PATH,
+        &card_with(
+            json!({"supportedInterfaces": card_for(&back.url("/rpc"))["supportedInterfaces"], "capabilities": {}}),
+        ),
+    );
+    let flags = "--request-id r-1 --origin https://app.example.com --hmac-header X-Sig";
+    let run = || probe(&front).flags(flags).env("A2A_EVIDENCE_HMAC_SECRET", "hmac-secret");
+    run().json().exits(0).says("--credentials-for");
+    let headers = &back.requests()[0].headers;
+    assert_eq!(["authorization", "x-sig"].map(|name| headers.contains_key(name)), [false, false]);
+    assert_eq!([&headers["x-request-id"], &headers["origin"]], ["r-1", "https://app.example.com"]);
+    assert!(checks(&run().args(["--credentials-for", &back.url("")]).json(), "pass").contains("credentials-accepted"));
+}
+
+#[test]
+fn the_address_rule_applies_to_advertised_endpoints() {
+    let (front, private) = (Server::https(), Server::https_on("127.0.0.2"));
+    let interface = |url, binding| json!({"url": url, "protocolBinding": binding, "protocolVersion": "1.0"});
+    let interfaces = [
+        interface(private.url("/"), "JSONRPC"),
+        interface(private.url("/"), "HTTP+JSON"),
+        interface(private.address.to_string(), "GRPC"),
+    ];
+    probe(front.serve(CARD_PATH, &card_with(json!({"supportedInterfaces": interfaces}))))
+        .json()
+        .exits(1)
+        .says("--allow-private");
+    assert_eq!(private.connections(), 0);
+}
+
+#[test]
+fn nothing_probed_is_no_pass() {
+    probe(&advertising("https://example.com/ws", "1.0")).json().ends_incomplete("not_probed").says("is not probed");
+    probe(&agent("none")).flags("--profile 0.3").json().ends_incomplete("not_probed");
+    Run::new("probe card.json").gets_refused("use scan");
+}
+
+#[test]
+fn verbose_output_and_bundles_hold_no_credentials() {
+    let server = advertising("JSONRPC", "1.0");
+    server.handle(|request| {
+        Reply::body("text/plain", format!("\u{1b}[2J you sent {:?}", request.headers.get("authorization")))
+    });
+    let run = probe(&server).flags("--verbose --bundle b.json");
+    let sandbox = run.sandbox.clone();
+    run.text().exits(1).says("authorization: ***").says("GetTask").never_says(TOKEN).never_says("\u{1b}");
+    assert!(!sandbox.read("b.json").contains(TOKEN));
+}
+
+#[test]
+fn waivers_bundles_and_every_format_work_unchanged() {
+    let server = agent("send");
+    let run = probe(&server).flags("--send --bundle b.json");
+    let sandbox = run.sandbox.clone();
+    assert_eq!(run.json().exits(1).stdout, sandbox.run("replay b.json").json().says("matches").stdout);
+    sandbox
+        .run("replay b.json")
+        .policy("waivers = [{ rule = \"probe-send\", reason = \"Soon\", expires = 2099-01-01 }]")
+        .json()
+        .exits(0);
+    sandbox.run("replay b.json").policy("fail_on = \"none\"\nminimum_scores.availability = 80").json().exits(1);
+    for format in crate::formats::FORMATS {
+        sandbox.run("replay b.json --format").args([format]).text().exits(1).says("probe-send");
+    }
+}
