@@ -25,6 +25,9 @@ def source_cards():
     cards = [json.loads(path.read_bytes()) for path in paths]
     odd_values = [{"name": 5}, {"skills": ["a"]}, {"version": True}, {"capabilities": {"streaming": "true"}}]
     odd_values += [{"provider": {"url": "x"}}, {"skills": [{"id": "a"}]}, {"defaultInputModes": "text/plain"}]
+    for depth in range(46, 52):
+        params = json.loads('{"a":' * depth + "1" + "}" * depth)
+        odd_values.append({"capabilities": {"extensions": [{"uri": "urn:a", "params": params}]}})
     cards += [EXAMPLE | members for members in odd_values]
     return [{name: value for name, value in card.items() if name != "signatures"} for card in cards]
 

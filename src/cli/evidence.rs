@@ -25,7 +25,7 @@ pub struct EvidenceOptions {
     #[arg(long, value_name = "PATH")]
     pub baseline: Option<PathBuf>,
     /// Sign the report with this key, and print it as an in-toto attestation
-    #[arg(long, value_name = "KEY.pem", allow_hyphen_values = true)]
+    #[arg(long, value_name = "KEY.pem")]
     pub attest: Option<PathBuf>,
     /// Write the attestation here, and print the report as usual
     #[arg(long, value_name = "PATH", requires = "attest")]
@@ -61,15 +61,22 @@ impl Evidence {
         let Some(key) = &self.attester else { return Ok(None) };
         match (attestation::attest(report, key), &self.attestation) {
             (Some(envelope), Some(path)) => write_file(path, envelope.as_bytes()).map(|()| None),
-            (None, _) => {
-                tell("warning: no card was retrieved, so no attestation was written.");
+            (None, path) => {
+                // An earlier run's envelope must not be taken for this one's.
+                path.iter().filter(|path| path.is_file()).try_for_each(|path| write_file(path, b""))?;
+                tell("warning: no card was retrieved, so there is no attestation.");
                 Ok(None)
             }
             (envelope, None) => Ok(envelope),
         }
     }
 
-    pub fn check_for_fleet(&self) -> Result<()> {
+    pub fn check_for_fleet<'a>(&self, baselines: impl Iterator<Item = &'a Path>) -> Result<()> {
+        let folder = self.bundle.as_ref().and_then(|folder| folder.canonicalize().ok());
+        let mut homes = baselines.filter_map(|path| Some(path.canonicalize().ok()?.parent()?.to_owned()));
+        if folder.is_some_and(|folder| homes.any(|home| home == folder)) {
+            return refuse("the --bundle folder holds a baseline, which would be overwritten; choose another folder");
+        }
         if self.attester.is_some() && self.attestation.is_none() {
             return refuse("with many targets, --attest needs --attestation PATH");
         }
@@ -79,10 +86,10 @@ impl Evidence {
         }
     }
 
-    pub fn for_fleet(self, is_resumed: bool) -> Result<FleetEvidence> {
+    pub fn for_fleet(self) -> Result<FleetEvidence> {
         self.bundle.iter().try_for_each(|folder| fs::create_dir_all(folder).doing(|| cannot_write(folder)))?;
         let open = |(key, path): (PrivateKey, PathBuf)| -> Result<_> {
-            let file = File::options().create(true).write(true).append(is_resumed).truncate(!is_resumed).open(&path);
+            let file = File::create(&path);
             Ok((key, path.clone(), Mutex::new(file.doing(|| cannot_write(&path))?)))
         };
         Ok(FleetEvidence {
@@ -93,15 +100,22 @@ impl Evidence {
 }
 
 impl FleetEvidence {
+    fn bundle_path(&self, report: &Report, index: usize) -> Option<PathBuf> {
+        let (folder, target) = (self.folder.as_ref()?, &report.source.target);
+        let address = target.split_once("://").map_or(&**target, |(_, rest)| rest).trim_end_matches(".json");
+        let words: Vec<&str> =
+            address.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
+        Some(folder.join(format!("{index}-{}.bundle.json", text::head(&words.join("-"), 80))))
+    }
+
+    /// Whether an earlier run left the bundle that this one asks for.
+    pub fn is_saved(&self, report: &Report, index: usize) -> bool {
+        self.bundle_path(report, index).is_none_or(|path| path.exists())
+    }
+
     pub fn save(&self, capture: &Capture, policy: &Policy, report: &Report, index: usize) -> Result<()> {
-        let bundled = self.folder.as_ref().map_or(Ok(()), |folder| {
-            let address =
-                capture.target.split_once("://").map_or(&*capture.target, |(_, rest)| rest).trim_end_matches(".json");
-            let words: Vec<&str> =
-                address.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
-            let name = format!("{index}-{}.bundle.json", text::head(&words.join("-"), 80));
-            save_bundle(&folder.join(name), capture, policy, report)
-        });
+        let bundled =
+            self.bundle_path(report, index).map_or(Ok(()), |path| save_bundle(&path, capture, policy, report));
         if let Some((key, path, file)) = &self.attestations
             && let Some(envelope) = attestation::attest(report, key)
         {

@@ -3,7 +3,7 @@
 use super::evidence::Evidence;
 use super::output::{OutputOptions, terminal_of};
 use super::progress::Progress;
-use super::sinks::Sinks;
+use super::sinks::{Files, Sinks};
 use super::{Exit, Result, journal, tell};
 use a2a_evidence::fleet::{self, Concurrency, Fleet, Shard};
 use a2a_evidence::judge::judge;
@@ -34,7 +34,7 @@ pub struct FleetOptions {
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
     /// Keep the finished reports in this JSON Lines file, and add the rest to it
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", conflicts_with = "attest")]
     pub resume: Option<PathBuf>,
 }
 
@@ -59,13 +59,14 @@ pub fn run(fleet: Fleet, options: &FleetOptions, output: &OutputOptions, evidenc
         (0..fleet.entries.len()).filter(|index| shard.holds(&fleet.entries[*index].location)).collect();
     let total = pending.len();
     let is_interrupted = interruption()?;
-    let mut sinks = Sinks::open(output, options.resume.as_deref())?;
+    let evidence = evidence.for_fleet()?;
+    let files = if options.resume.is_some() { Files::Whole } else { Files::Streamed };
+    let mut sinks = Sinks::open(output, files, options.resume.as_deref())?;
     if let Some(path) = &options.resume {
-        journal::resume(path, &fleet, &mut pending, &mut sinks)?;
+        journal::resume(path, &fleet, &evidence, &mut pending, &mut sinks)?;
     }
 
-    let (fleet, renderer, evidence) =
-        (Arc::new(fleet), sinks.renderer().clone(), evidence.for_fleet(options.resume.is_some())?);
+    let (fleet, renderer) = (Arc::new(fleet), sinks.renderer().clone());
     let results = fleet::run(fleet.clone(), pending, options.concurrency(), move |index, capture| {
         let policy = &fleet.entries[index].setup.inspector.policy;
         let mut report = judge(&capture, policy);

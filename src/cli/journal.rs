@@ -1,12 +1,14 @@
 //! Reads the JSON Lines of earlier runs, for `--resume` and `merge`.
 
+use super::evidence::FleetEvidence;
 use super::output::{OutputOptions, check_paths, write_file_with};
-use super::sinks::Sinks;
+use super::sinks::{Files, Sinks};
 use super::{Doing, Exit, Result, fleet, refuse};
-use a2a_evidence::fleet::{Entry, Fleet};
-use a2a_evidence::report::{Report, Status, Tool};
-use a2a_evidence::signature::KeySource;
-use a2a_evidence::{digest, limits, render, text};
+use a2a_evidence::digest::sha256_hex;
+use a2a_evidence::fetch::{Location, local};
+use a2a_evidence::fleet::Fleet;
+use a2a_evidence::report::{Report, Status};
+use a2a_evidence::{limits, render, text};
 use clap::Args;
 use std::collections::{HashMap, HashSet};
 use std::fs::File;
@@ -51,7 +53,7 @@ fn is_start_of_a_report(line: &[u8]) -> bool {
 pub fn merge(arguments: MergeArguments) -> Result<Exit> {
     check_paths(arguments.output.paths(), arguments.files.iter().map(PathBuf::as_path))?;
     let mut lists: HashMap<(String, usize), HashSet<usize>> = HashMap::new();
-    let mut sinks = Sinks::open(&arguments.output, None)?;
+    let mut sinks = Sinks::open(&arguments.output, Files::Whole, None)?;
     for path in &arguments.files {
         let take = |report: Report| {
             let position = report.fleet.as_ref().map_or(sinks.tally.so_far().targets, |place| place.index);
@@ -76,7 +78,13 @@ pub fn merge(arguments: MergeArguments) -> Result<Exit> {
 }
 
 /// Passes on the reports in `path` that still hold, and leaves in `pending` the targets that have none.
-pub fn resume(path: &Path, fleet: &Fleet, pending: &mut Vec<usize>, sinks: &mut Sinks) -> Result<()> {
+pub fn resume(
+    path: &Path,
+    fleet: &Fleet,
+    evidence: &FleetEvidence,
+    pending: &mut Vec<usize>,
+    sinks: &mut Sinks,
+) -> Result<()> {
     let mut waiting: HashMap<String, Vec<usize>> = HashMap::new();
     if path.exists() {
         pending
@@ -86,6 +94,9 @@ pub fn resume(path: &Path, fleet: &Fleet, pending: &mut Vec<usize>, sinks: &mut 
     }
     let mut is_done = vec![false; fleet.entries.len()];
     let mut keep = |mut report: Report, journal: &mut dyn Write| {
+        if report.status == Status::Incomplete {
+            return Ok(());
+        }
         let Some(indexes) = waiting.get_mut(&report.source.target) else {
             return refuse(format!(
                 "it has a report for {}, which is not a target of this run",
@@ -103,7 +114,9 @@ pub fn resume(path: &Path, fleet: &Fleet, pending: &mut Vec<usize>, sinks: &mut 
         } else {
             indexes.pop()
         };
-        let Some(index) = index.filter(|index| !is_done[*index] && still_holds(&report, &fleet.entries[*index])) else {
+        let Some(index) = index.filter(|index| {
+            !is_done[*index] && still_holds(&report, fleet, *index) && evidence.is_saved(&report, *index)
+        }) else {
             return Ok(());
         };
         is_done[index] = true;
@@ -124,20 +137,13 @@ pub fn resume(path: &Path, fleet: &Fleet, pending: &mut Vec<usize>, sinks: &mut 
     Ok(())
 }
 
-/// Whether the report reached a decision, by the same tool, policy, keys and baseline as now apply.
-fn still_holds(report: &Report, entry: &Entry) -> bool {
-    let (setup, inspector) = (&entry.setup, &entry.setup.inspector);
-    let signatures = report.signature.iter().flat_map(|summary| &summary.signatures);
-    let has_same_keys = signatures.into_iter().all(|signature| match (&signature.key, &inspector.keys) {
-        (Some(used), Some(keys)) => keys.keys.iter().any(|key| key.thumbprint() == Some(&used.thumbprint)),
-        (Some(used), None) => used.source != KeySource::Supplied,
-        (None, keys) => keys.is_none(),
-    });
-    report.status == Status::Complete
-        && report.tool.version == Tool::THIS.version
-        && report.policy.sha256 == inspector.policy.sha256()
-        && report.source.declared_url == setup.published_at.as_ref().map(text::redact_url)
-        && report.source.baseline_sha256
-            == inspector.baseline.as_ref().map(|baseline| digest::sha256_hex(&baseline.bytes))
-        && has_same_keys
+/// Whether the report was made under the setup that now applies and, for a file, of the bytes that it now has.
+fn still_holds(report: &Report, fleet: &Fleet, index: usize) -> bool {
+    let is_same_card = match (&fleet.entries[index].location, &report.card) {
+        (Location::File(path), Some(card)) => {
+            local::card_from_file(path).is_ok_and(|now| sha256_hex(&now.bytes) == card.sha256)
+        }
+        (location, _) => matches!(location, Location::Url(_)),
+    };
+    is_same_card && report.fleet.as_ref().is_some_and(|place| place.setup == fleet.place(index).setup)
 }

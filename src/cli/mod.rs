@@ -128,8 +128,15 @@ fn block_on<T>(work: impl Future<Output = T>) -> Result<T> {
     Ok(result)
 }
 
-pub fn main() -> ExitCode {
-    let result = match Cli::parse().command {
+fn run() -> Result<Exit> {
+    // Before clap, whose errors repeat arguments. The second form is the start of PEM in base64.
+    let is_key = |argument: std::ffi::OsString| {
+        ["PRIVATE KEY", "LS0tLS1CRUdJTi"].iter().any(|sign| argument.to_string_lossy().contains(sign))
+    };
+    if std::env::args_os().any(is_key) {
+        return refuse("an argument holds a key; give the path of the key file");
+    }
+    match Cli::parse().command {
         Command::Scan(arguments) => scan::run(*arguments),
         #[cfg(feature = "probe")]
         Command::Probe(arguments) => probe::run(*arguments),
@@ -142,8 +149,11 @@ pub fn main() -> ExitCode {
         Command::Rules(arguments) => reference::rules(arguments),
         Command::Explain { rule } => reference::explain(&rule),
         Command::Completions { shell } => reference::completions(shell),
-    };
-    let exit = result.unwrap_or_else(|UsageError(message)| {
+    }
+}
+
+pub fn main() -> ExitCode {
+    let exit = run().unwrap_or_else(|UsageError(message)| {
         tell(&format!("error: {message}"));
         Exit::Usage
     });

@@ -7,7 +7,7 @@ use a2a_evidence::text;
 use anstream::stream::RawStream;
 use clap::{Args, ValueEnum};
 use std::fs;
-use std::io::{self, ErrorKind, IsTerminal, Write};
+use std::io::{self, ErrorKind, IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
 use tempfile::NamedTempFile;
 
@@ -108,6 +108,21 @@ pub fn check_paths<'a>(
         }
         None => Ok(()),
     }
+}
+
+/// Whether the file starts as our JSON formats do. Any other file in a scanned folder may be a card.
+pub fn is_an_earlier_output(path: &Path) -> bool {
+    let mut start = Vec::new();
+    let _ = fs::File::open(path).and_then(|file| file.take(80).read_to_end(&mut start));
+    let start: String = String::from_utf8_lossy(&start).split_whitespace().collect();
+    [
+        "schemaVersion\":\"1\",\"tool",
+        "summary\":{\"targets",
+        "payloadType",
+        "$schema\":\"https://json.schemastore.org/sarif",
+    ]
+    .iter()
+    .any(|first| start.starts_with(&format!("{{\"{first}")))
 }
 
 pub fn write_file(path: &Path, bytes: &[u8]) -> Result<()> {

@@ -36,7 +36,7 @@ pub struct SignArguments {
     /// The card to sign, or - for standard input
     card: PathBuf,
     /// A P-256, P-384, Ed25519 or RSA private key
-    #[arg(long, value_name = "KEY.pem", allow_hyphen_values = true)]
+    #[arg(long, value_name = "KEY.pem")]
     key: PathBuf,
     /// Where the key set is published: HTTPS, on the card's own origin
     #[arg(long, value_name = "URL")]
@@ -50,10 +50,6 @@ pub struct SignArguments {
 }
 
 pub fn load_private_key(path: &Path) -> Result<PrivateKey> {
-    // A key pasted in place of its path must not come back in the error.
-    if path.to_string_lossy().contains("PRIVATE KEY") {
-        return refuse("give the path of the key file, not the key itself");
-    }
     let load = || -> Result<_> { Ok(PrivateKey::from_pem(&local::read_file(path, limits::SETTINGS_BYTES)?)?) };
     load().doing(|| format!("cannot use the key {}", path.display()))
 }

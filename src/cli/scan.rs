@@ -4,7 +4,7 @@ use super::diff::load_baseline;
 use super::evidence::{Evidence, EvidenceOptions};
 use super::fleet::{self, FleetOptions};
 use super::options::{CredentialOptions, NetworkOptions, PolicyOptions, check_credentials};
-use super::output::{OutputOptions, check_paths, print};
+use super::output::{OutputOptions, check_paths, is_an_earlier_output, print};
 use super::targets::Gatherer;
 use super::{Doing, Exit, Result, block_on, refuse};
 use a2a_evidence::capture::Capture;
@@ -43,8 +43,11 @@ pub struct Arguments {
 pub fn run(arguments: Arguments) -> Result<Exit> {
     let (setup, evidence) = (arguments.setup()?, arguments.evidence.load()?);
     let credentials = setup.credentials.clone();
-    let mut gatherer =
-        Gatherer::new(setup, &arguments.policy, arguments.settings_files().chain(arguments.output_files()));
+    let mut gatherer = Gatherer::new(
+        setup,
+        &arguments.policy,
+        arguments.settings_files().chain(arguments.output_files().filter(|path| is_an_earlier_output(path))),
+    );
     arguments.targets.iter().try_for_each(|target| gatherer.add_typed(target))?;
     arguments.fleet.files.iter().try_for_each(|file| gatherer.add_file(file))?;
     let entries = &gatherer.entries;
@@ -63,7 +66,8 @@ pub fn run(arguments: Arguments) -> Result<Exit> {
         if arguments.evidence.baseline.is_some() && entries.len() > 1 {
             return refuse("--baseline is for one target; give each its own `baseline` in a TOML targets file");
         }
-        evidence.check_for_fleet()?;
+        evidence
+            .check_for_fleet(gatherer.baselines.iter().chain(&arguments.evidence.baseline).map(PathBuf::as_path))?;
         return fleet::run(Fleet::new(gatherer.entries), &arguments.fleet, &arguments.output, evidence);
     }
 

@@ -31,6 +31,15 @@ impl Renderer {
     }
 }
 
+/// How JSON Lines files are written.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Files {
+    /// As reports come, so that they survive a crash.
+    Streamed,
+    /// At the end, so that a command which is refused midway damages none.
+    Whole,
+}
+
 pub struct Sinks {
     sinks: Vec<Sink>,
     renderer: Renderer,
@@ -68,10 +77,12 @@ struct Piece {
 
 impl Sinks {
     /// `journal`: a JSON Lines file that the caller keeps itself.
-    pub fn open(options: &OutputOptions, journal: Option<&Path>) -> Result<Self> {
+    pub fn open(options: &OutputOptions, files: Files, journal: Option<&Path>) -> Result<Self> {
         let mut sinks = Self { sinks: Vec::new(), renderer: Renderer(Vec::new()), tally: Tally::default() };
         for (format, path) in options.output.iter().filter(|(_, path)| Some(path.as_path()) != journal) {
-            let stream = (*format == Format::Jsonl).then(|| output::create_stream(path)).transpose()?;
+            let stream = (*format == Format::Jsonl && files == Files::Streamed)
+                .then(|| output::create_stream(path))
+                .transpose()?;
             sinks.add(*format, Terminal::default(), Some(path), stream.map(|file| Box::new(file) as _));
         }
         let stream = (options.format == Format::Jsonl).then(|| Box::new(io::stdout()) as _);

@@ -23,6 +23,7 @@ pub struct Gatherer<'a> {
     key_sets: HashMap<PathBuf, Arc<KeySet>>,
     /// The run's own inputs and outputs, which a folder may hold but which are no cards.
     own_files: Vec<PathBuf>,
+    pub baselines: Vec<PathBuf>,
     pub entries: Vec<Entry>,
     /// A folder or a targets file was given, so the output is a fleet's however many cards there are.
     pub is_a_list: bool,
@@ -37,6 +38,7 @@ impl<'a> Gatherer<'a> {
             policies: HashMap::new(),
             key_sets: HashMap::new(),
             own_files: own_files.map(Path::to_owned).collect(),
+            baselines: Vec::new(),
             entries: Vec::new(),
             is_a_list: false,
         }
@@ -109,6 +111,7 @@ impl<'a> Gatherer<'a> {
             setup.inspector.keys = Some(cached(&mut self.key_sets, folder.join(path), load_keys)?);
         }
         if let Some(path) = &settings.baseline {
+            self.baselines.push(folder.join(path));
             setup.inspector.baseline = Some(load_baseline(&folder.join(path), &setup.inspector.policy)?.into());
         }
         if let Some(url) = &settings.url {
@@ -125,7 +128,7 @@ impl<'a> Gatherer<'a> {
 
     /// The files that targets' own settings were read from.
     pub fn settings_files(&self) -> impl Iterator<Item = &Path> {
-        self.policies.keys().chain(self.key_sets.keys()).map(PathBuf::as_path)
+        self.policies.keys().chain(self.key_sets.keys()).chain(&self.baselines).map(PathBuf::as_path)
     }
 }
 

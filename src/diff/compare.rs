@@ -5,7 +5,7 @@ use super::Class::{self, Breaking, Harmless, Review, Security};
 use crate::card::endpoints::parse_absolute;
 use crate::card::fields::is_media_type;
 use crate::card::{exposure, v1};
-use crate::json::{Json, NodeId};
+use crate::json::{Dialect, Json, NodeId};
 use crate::text::{abridge, quote};
 use std::collections::{HashMap, HashSet};
 
@@ -36,7 +36,8 @@ impl<'a> Pair<'a> {
     }
 
     fn differs(self) -> bool {
-        self.old.map(Json::to_jcs) != self.new.map(Json::to_jcs)
+        let [old, new] = [self.old, self.new].map(|side| side.map(|value| value.to_canonical(Dialect::Exact)));
+        old != new
     }
 
     fn members(self) -> Vec<Pair<'a>> {
@@ -79,12 +80,20 @@ impl<'a> Pair<'a> {
     }
 }
 
-pub fn cards<'a>(old: &'a Json<'a>, new: &'a Json<'a>, only_new_endpoints: bool, changes: &mut Vec<Change>) {
+/// Which changes to the endpoints count. One half of a hybrid need not list those of the other.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Endpoints {
+    All,
+    Added,
+    Removed,
+}
+
+pub fn cards<'a>(old: &'a Json<'a>, new: &'a Json<'a>, counted: Endpoints, changes: &mut Vec<Change>) {
     let card = Pair { old: Some(old), new: Some(new), name: "", parent: new.id };
     let mut out = Changes(changes);
     for field in card.members() {
         match field.name {
-            "supportedInterfaces" if field.can_be(Json::is_array) => endpoints(field, only_new_endpoints, &mut out),
+            "supportedInterfaces" if field.can_be(Json::is_array) => endpoints(field, counted, &mut out),
             "securitySchemes" if field.can_be(Json::is_object) => schemes(field, &mut out),
             "securityRequirements" | "security_requirements" | "security" => requirements(field, "the card", &mut out),
             "capabilities" if field.can_be(Json::is_object) => capabilities(field, &mut out),
@@ -143,7 +152,7 @@ fn show(name: &str, value: &Json) -> String {
     abridge(&String::from_utf8_lossy(&value.to_jcs()), 300)
 }
 
-fn endpoints(list: Pair, only_additions: bool, out: &mut Changes) {
+fn endpoints(list: Pair, counted: Endpoints, out: &mut Changes) {
     let identity = |interface: &Json| {
         let parts =
             ["url", "protocolBinding", "protocolVersion", "tenant"].map(|name| interface.get(name).map(Json::to_jcs));
@@ -175,8 +184,8 @@ fn endpoints(list: Pair, only_additions: bool, out: &mut Changes) {
                 && interface.members().iter().all(|member| v1::INTERFACE.field(&member.name).is_some())
         };
         match (pair.old, pair.new) {
-            (None, Some(new)) if is_repeat(new, &old_keys) => {}
-            (Some(old), None) if only_additions || is_repeat(old, &new_keys) => {}
+            (None, Some(new)) if counted == Endpoints::Removed || is_repeat(new, &old_keys) => {}
+            (Some(old), None) if counted == Endpoints::Added || is_repeat(old, &new_keys) => {}
             (None, Some(new)) if !old_destinations.contains(&destination(new)) => out.add(Security, pair, &subject),
             (_, None) => out.add(Breaking, pair, &subject),
             _ => out.add(Review, pair, &subject),
@@ -185,7 +194,7 @@ fn endpoints(list: Pair, only_additions: bool, out: &mut Changes) {
     let kept = |order: &[Vec<u8>], others: &HashSet<&Vec<u8>>| {
         order.iter().filter(|key| others.contains(key)).cloned().collect::<Vec<_>>()
     };
-    if !only_additions && kept(&old_order, &new_keys) != kept(&new_order, &old_keys) {
+    if counted == Endpoints::All && kept(&old_order, &new_keys) != kept(&new_order, &old_keys) {
         let preferred = |side: Side| side.and_then(|list| list.items().first()).map(destination);
         let class = if preferred(list.old) == preferred(list.new) { Review } else { Security };
         out.add(class, list, "The order of preference among the endpoints");
@@ -257,7 +266,7 @@ fn extensions(list: Pair, out: &mut Changes) {
 
 fn skills(list: Pair, card: Pair, out: &mut Changes) {
     let defaults = ["defaultInputModes", "defaultOutputModes"]
-        .map(|name| [card.old, card.new].map(|side| side.and_then(|card| card.get(name))));
+        .map(|name| [card.old, card.new].map(|side| side?.get(name).filter(|list| list.to_jcs().len() <= 1024)));
     for skill in list.elements("id", by_member("id")) {
         if !skill.are_objects() {
             out.add(
@@ -273,8 +282,7 @@ fn skills(list: Pair, card: Pair, out: &mut Changes) {
                 "securityRequirements" | "security_requirements" | "security" => requirements(field, &owner, out),
                 "inputModes" | "outputModes" => {
                     // A skill without modes of its own has the card's. A huge list is not compared again for each skill.
-                    let [old, new] = defaults[usize::from(field.name == "outputModes")]
-                        .map(|list| list.filter(|list| list.items().len() <= 64));
+                    let [old, new] = defaults[usize::from(field.name == "outputModes")];
                     modes(Pair { old: field.old.or(old), new: field.new.or(new), ..field }, &owner, out);
                 }
                 _ => out.field(Review, field, &owner),

@@ -10,6 +10,7 @@ pub use upgrade::requirement_as_v1;
 
 use crate::card::{Card, Shape};
 use crate::json::NodeId;
+use compare::Endpoints;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::collections::HashSet;
@@ -73,12 +74,22 @@ fn content_changes(old: Card, new: Card) -> Vec<Change> {
     let (old_readings, new_readings) = (view::readings(old), view::readings(new));
     let (old_views, new_views) = (view::normalised(&old_readings), view::normalised(&new_readings));
     let mut changes = Vec::new();
-    for (version, new_view) in new_views.iter().enumerate() {
-        let Some(new_view) = new_view else { continue };
-        let old_view = old_views[version].as_ref().or(old_views[1 - version].as_ref()).expect("a card has a reading");
-        // A half that is new may list fewer endpoints than the card had: the other half has them.
-        let is_added_half = new.shape == Shape::Hybrid && old_views[version].is_none();
-        compare::cards(old_view, new_view, is_added_half, &mut changes);
+    for version in 0..2 {
+        // A hybrid's half that is new, or gone, is held against what the other card has instead.
+        let (old_view, new_view, endpoints) = match (&old_views[version], &new_views[version]) {
+            (Some(old_view), Some(new_view)) => (Some(old_view), Some(new_view), Endpoints::All),
+            (None, Some(half)) if new.shape == Shape::Hybrid => {
+                (old_views[1 - version].as_ref(), Some(half), Endpoints::Added)
+            }
+            (Some(half), None) if old.shape == Shape::Hybrid => {
+                (Some(half), new_views[1 - version].as_ref(), Endpoints::Removed)
+            }
+            (None, Some(new_view)) => (old_views[1 - version].as_ref(), Some(new_view), Endpoints::All),
+            (_, None) => continue,
+        };
+        if let Some((old_view, new_view)) = old_view.zip(new_view) {
+            compare::cards(old_view, new_view, endpoints, &mut changes);
+        }
     }
     let mut seen = HashSet::new();
     changes.retain(|change| seen.insert((change.message.clone(), change.before.clone(), change.after.clone())));

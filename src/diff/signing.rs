@@ -16,6 +16,8 @@ pub struct Signing {
     pub thumbprints: BTreeSet<String>,
     /// Each signature's `kid` and `jku`, which is all there is to go by without keys.
     pub names: BTreeSet<String>,
+    /// Whether there was a key set to look in, so that an unavailable key is really gone.
+    pub had_keys: bool,
 }
 
 impl Signing {
@@ -31,6 +33,7 @@ impl Signing {
             verdict: assessment.verdict(),
             thumbprints: genuine.filter_map(|checked| Some(checked.outcome.key()?.thumbprint.clone())).collect(),
             names: names.collect(),
+            had_keys: assessment.had_keys,
         }
     }
 }
@@ -54,8 +57,8 @@ pub fn change(
     let of_keys = |class, message| {
         Some(base(class, message, [old_keys, new_keys].map(|keys| Vec::from_iter(keys.iter().cloned()).join(", "))))
     };
-    let is_same_card = is_same_content
-        && signatures.map(|list| list.to_jcs()) == old_card.root.get("signatures").map(|list| list.to_jcs());
+    let is_same_signature =
+        signatures.map(|list| list.to_jcs()) == old_card.root.get("signatures").map(|list| list.to_jcs());
     match (old.verdict, new.verdict) {
         (Unsigned, Unsigned) => None,
         (_, Unsigned) => of_verdict(Class::Security, "The signature was removed."),
@@ -71,7 +74,13 @@ pub fn change(
         (DoesNotVerify, DoesNotVerify | NotAccepted) if !old.thumbprints.is_empty() && new.thumbprints.is_empty() => {
             of_verdict(Class::Security, "The signature no longer matches its key.")
         }
-        (Verified, KeyUnavailable) if !is_same_card => {
+        (Verified, KeyUnavailable) if new.had_keys => {
+            of_verdict(Class::Security, "The signing key is no longer in the key set.")
+        }
+        (KeyUnavailable, KeyUnavailable) if is_same_signature && !is_same_content => {
+            of_verdict(Class::Review, "The card changed and its signature did not, so it cannot cover both.")
+        }
+        (Verified, KeyUnavailable) if !(is_same_signature && is_same_content) => {
             of_verdict(Class::Review, "The new signature could not be checked.")
                 .map(|change| Change { awaits_key: true, ..change })
         }
@@ -80,6 +89,9 @@ pub fn change(
             "The signature holds and the earlier one does not, so its `kid` may now name another key.",
         ),
         _ if !new_keys.is_subset(old_keys) => of_keys(Class::Review, "Another key now signs too."),
+        _ if new_keys != old_keys && new.names.len() >= old.names.len() => {
+            of_keys(Class::Security, "One of the signatures no longer holds.")
+        }
         _ if new_keys != old_keys => of_keys(Class::Harmless, "One of the signing keys was retired."),
         (DoesNotVerify, Verified) => of_verdict(Class::Harmless, "The signature is now verified."),
         _ => None,

@@ -55,7 +55,9 @@ pub fn map_entries<'a>(map: &'a Json<'a>, change: impl Fn(&'a Json<'a>) -> Json<
 pub fn card<'a>(root: &'a Json<'a>, is_hybrid: bool) -> Json<'a> {
     let mut card = requirement_owner(root, is_hybrid);
     let interfaces = interfaces(&mut card);
-    card.take("supportedInterfaces");
+    if is_hybrid {
+        card.take("supportedInterfaces");
+    }
     card.put("supportedInterfaces", Some(interfaces));
     card.map("skills", |skills| map_items(skills, |skill| requirement_owner(skill, is_hybrid).finish()));
     card.map("securitySchemes", |schemes| map_entries(schemes, |one| scheme(one, is_hybrid)));

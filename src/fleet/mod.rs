@@ -7,10 +7,12 @@ pub mod targets_file;
 pub use engine::{Concurrency, run};
 
 use crate::address;
+use crate::digest::hex;
 use crate::fetch::{Credentials, Location, Target};
 use crate::inspect::Inspector;
 use crate::report::FleetPlace;
 use sha2::{Digest, Sha256};
+use std::collections::HashMap;
 use std::sync::Arc;
 use url::Url;
 
@@ -33,6 +35,8 @@ pub struct Entry {
 pub struct Fleet {
     pub entries: Vec<Entry>,
     id: String,
+    /// The digest of each setup, by its address.
+    setups: HashMap<usize, String>,
 }
 
 /// Part `number` of `count`, from 1.
@@ -40,6 +44,24 @@ pub struct Fleet {
 pub struct Shard {
     number: u64,
     count: u64,
+}
+
+impl Setup {
+    /// Of all that affects a judgement, besides the card.
+    fn digest(&self) -> String {
+        let Inspector { policy, keys, baseline, .. } = &self.inspector;
+        let parts = [
+            env!("CARGO_PKG_VERSION").as_bytes(),
+            policy.sha256().as_bytes(),
+            keys.as_ref().map_or(&[][..], |keys| keys.bytes()),
+            baseline.as_ref().map_or(&[][..], |baseline| &baseline.bytes),
+            self.published_at
+                .as_ref()
+                .map_or("", |url| &url[url::Position::BeforeHost..url::Position::AfterPath])
+                .as_bytes(),
+        ];
+        hex(&Sha256::digest(parts.map(Sha256::digest).concat())[..8])
+    }
 }
 
 impl Entry {
@@ -57,14 +79,19 @@ impl Entry {
 impl Fleet {
     pub fn new(entries: Vec<Entry>) -> Self {
         let mut digest = Sha256::new();
+        let mut setups = HashMap::new();
         for entry in &entries {
-            digest.update(entry.location.label() + "\n");
+            // Labels mask query values, which may be all that tells two targets apart.
+            let query = if let Location::Url(url) = &entry.location { url.query().unwrap_or_default() } else { "" };
+            let setup = setups.entry(Arc::as_ptr(&entry.setup) as usize).or_insert_with(|| entry.setup.digest());
+            [&entry.location.label(), query, setup].iter().for_each(|part| digest.update([part, "\n"].concat()));
         }
-        Self { entries, id: crate::digest::hex(&digest.finalize()[..8]) }
+        Self { entries, id: hex(&digest.finalize()[..8]), setups }
     }
 
     pub fn place(&self, index: usize) -> FleetPlace {
-        FleetPlace { list: self.id.clone(), size: self.entries.len(), index }
+        let setup = self.setups[&(Arc::as_ptr(&self.entries[index].setup) as usize)].clone();
+        FleetPlace { list: self.id.clone(), size: self.entries.len(), index, setup }
     }
 }
 

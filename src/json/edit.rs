@@ -30,7 +30,9 @@ pub fn with_member(text: &str, root: &Json, name: &str, value: &impl Serialize) 
 }
 
 fn in_style(value: &impl Serialize, lead: &str) -> String {
-    let Some((_, indent)) = lead.split_once('\n') else { return serde_json::to_string(value).expect("plain data") };
+    let Some((_, indent)) = lead.split_once('\n').filter(|_| lead.len() <= 16) else {
+        return serde_json::to_string(value).expect("plain data");
+    };
     let mut bytes = Vec::new();
     let mut writer =
         serde_json::Serializer::with_formatter(&mut bytes, PrettyFormatter::with_indent(indent.as_bytes()));

@@ -15,6 +15,8 @@ pub enum Dialect {
     PythonFloats,
     /// The same, with integers left as they are.
     Python,
+    /// For comparing: as `PythonFloats`, but an integer too large for a double keeps its digits.
+    Exact,
 }
 
 impl Json<'_> {
@@ -42,7 +44,10 @@ impl<'t, 'a> Writer<'t, 'a> {
             Value::Null => self.out.extend(b"null"),
             Value::Bool(true) => self.out.extend(b"true"),
             Value::Bool(false) => self.out.extend(b"false"),
-            Value::Integer(number) if self.dialect == Dialect::Python => {
+            Value::Integer(number)
+                if self.dialect == Dialect::Python
+                    || (self.dialect == Dialect::Exact && number.unsigned_abs() > 1 << 53) =>
+            {
                 self.out.extend(number.to_string().bytes());
             }
             Value::Integer(number) => self.double(*number as f64),

@@ -41,6 +41,8 @@ pub enum SignError {
     NotACard,
     #[error("its `signatures` is not an array; remove it")]
     Signatures,
+    #[error("one of its `signatures` is not a JWS, so no client would accept the card; remove it")]
+    ForeignEntry,
     #[error("it would have more than {} signatures; remove some", limits::SIGNATURES)]
     TooManySignatures,
     #[error("with the signature it would be larger than the limit of {} KiB", limits::DOCUMENT_BYTES / 1024)]
@@ -84,8 +86,14 @@ pub fn sign(card: &[u8], key: &PrivateKey, kid: &str, jku: Option<&str>) -> Resu
     let kept = entries.len();
     entries.push(&entry);
     let signed = json::with_member(&text, &root, "signatures", &entries);
+    let is_jws = |entry: &&Json| {
+        entry.get_str("protected").and(entry.get_str("signature")).is_some()
+            && entry.get_set("header").is_none_or(Json::is_object)
+    };
     if entries.len() > limits::SIGNATURES {
         return Err(SignError::TooManySignatures);
+    } else if !entries.iter().all(is_jws) {
+        return Err(SignError::ForeignEntry);
     } else if signed.len() > limits::DOCUMENT_BYTES {
         return Err(SignError::TooLarge);
     }
@@ -124,6 +132,14 @@ fn check(signed: &str, key: &PrivateKey, kid: &str) -> Result<Report, SignError>
     }
 }
 
+/// Protobuf's limit of 100 messages is 48 levels of `params`, below four of the card.
+const PYTHON_DEPTH: usize = 52;
+
+fn depth(node: &Json) -> usize {
+    let children = node.items().iter().chain(node.members().iter().map(|member| &member.value));
+    children.map(|child| 1 + depth(child)).max().unwrap_or(0)
+}
+
 fn forecasts(card: Card, report: &Report) -> Vec<SdkForecast> {
     let describe = |finding: &Finding| format!("{} {}", finding.message, finding.fix);
     let first_of = |rules: &[&str]| report.findings.iter().find(|finding| rules.contains(&&*finding.rule));
@@ -144,11 +160,13 @@ fn forecasts(card: Card, report: &Report) -> Vec<SdkForecast> {
     card.root.each_value(&mut |name, _| has_proto_member |= name == Some("__proto__"));
     let in_javascript =
         refusal.clone().or(has_proto_member.then(|| "It drops a member named `__proto__`. Rename that member.".into()));
+    let too_deep = (depth(card.root) > PYTHON_DEPTH)
+        .then(|| "Its parser gives up on `params` nested this deeply. Flatten them.".into());
     let resolver =
         "Its default card resolver loses `securitySchemes` and then refuses; clients must verify the card's JSON.";
     let caveat = (in_javascript.is_none() && !card.schemes().is_empty()).then_some(resolver);
     vec![
-        SdkForecast { sdk: "a2a-sdk 1.x (Python)", refusal, caveat: None },
+        SdkForecast { sdk: "a2a-sdk 1.x (Python)", refusal: refusal.or(too_deep), caveat: None },
         SdkForecast { sdk: "@a2a-js/sdk 1.x", refusal: in_javascript, caveat },
     ]
 }

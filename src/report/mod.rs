@@ -70,11 +70,13 @@ pub struct Report {
 /// A target's place in the whole list, by which `merge` knows that no shard is missing.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct FleetPlace {
-    /// A short digest of the targets' names.
+    /// A short digest of the targets and their setups.
     pub list: String,
     pub size: usize,
     /// From 0.
     pub index: usize,
+    /// A short digest of the release, policy, supplied keys and baseline that applied.
+    pub setup: String,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

@@ -63,6 +63,8 @@ pub struct Assessment<'a> {
     pub payloads: Payloads<'a>,
     /// The accepted profile that failures are explained against.
     pub expected: Profile,
+    /// Whether any key set was at hand.
+    pub had_keys: bool,
 }
 
 pub fn assess<'a>(card: Card<'a>, trust: &Trust) -> Assessment<'a> {
@@ -83,7 +85,8 @@ pub fn assess<'a>(card: Card<'a>, trust: &Trust) -> Assessment<'a> {
         }
         Some(node) => node.items().iter().map(|entry| checker.check(entry)).collect(),
     };
-    Assessment { signatures, payloads: checker.payloads, expected: profiles[0] }
+    let had_keys = trust.supplied.is_some() || trust.fetched.iter().any(|retrieval| retrieval.result.is_ok());
+    Assessment { signatures, payloads: checker.payloads, expected: profiles[0], had_keys }
 }
 
 struct Checker<'a, 't> {

@@ -164,6 +164,9 @@ fn a_change_to_either_half_of_a_hybrid_is_seen_once() {
     assert_eq!(after("/url", json!("https://example.net/")), ["security /url", "breaking /url"]);
     assert_eq!(after("/security", json!([])).len(), 1);
     assert_eq!(after("/securitySchemes/main/scheme", json!("basic")), ["security /securitySchemes/main/scheme"]);
+    let without_v1_half = patched(hybrid.clone(), json!({"supportedInterfaces": null, "securityRequirements": null}));
+    assert!(changes(&hybrid, &without_v1_half).contains(&"breaking /url".to_owned()));
+    assert_eq!(changes(&legacy_card(), &patched(legacy_card(), json!({"supported_interfaces": [{}]}))).len(), 1);
     assert_eq!(after("/description", json!("Other")), ["review /description"]);
 }
 
@@ -178,7 +181,7 @@ fn no_tampering_in_the_vectors_is_harmless() {
         .iter()
         .filter(|vector| vector["tampered"] == true)
         .map(|vector| vector["id"].as_str().unwrap());
-    for id in twins.filter(|id| !id.ends_with("bump-big-integer")) {
+    for id in twins {
         let card = |id: &str| folder.join(format!("cards/{id}.json"));
         assert_eq!(Run::new("diff").args([card(id.rsplit_once('.').unwrap().0), card(id)]).text().code, 1, "{id}");
     }
@@ -198,6 +201,14 @@ fn signatures_are_compared_as_far_as_they_are_known() {
         assert_eq!(changes(&signed, &new).concat().replace(" /signatures", ""), without_keys);
         assert_eq!(changes_of(diff(&signed, &new, "").keys(&keys)).concat().replace(" /signatures", ""), with_keys);
     }
+    assert_eq!(
+        changes(&signed, &patched(signed.clone(), json!({"version": "3"}))),
+        ["review /signatures", "harmless /version"]
+    );
+    let (both, one_broken) =
+        (other.sign(signed.clone(), json!({})), other.sign_as(signed.clone(), &json!({}), json!({})));
+    assert_eq!(changes_of(diff(&both, &one_broken, "").keys(&keys)), ["security /signatures"]);
+    assert_eq!(changes_of(diff(&both, &signed, "").keys(&keys)), ["harmless /signatures"]);
     assert_eq!(changes(&card(), &signed), ["harmless /signatures"]);
 }
 
@@ -209,6 +220,10 @@ fn a_bundle_shows_a_new_key_under_an_old_kid() {
     run("scan --baseline b.json").json().exits(0).does_not_find("baseline-security");
     server.reply(KEYS_PATH, Reply::status(503));
     run("scan --baseline b.json").json().exits(0);
+
+    server.serve(KEYS_PATH, &key_set(&[]));
+    run("scan --baseline b.json").json().exits(1).says("no longer in the key set");
+    server.reply(KEYS_PATH, Reply::status(503));
 
     let intruder = Signer::es256();
     server.serve(CARD_PATH, &intruder.sign(card_for(&server.url("/a2a")), json!({"jku": server.url(KEYS_PATH)})));

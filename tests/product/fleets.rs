@@ -57,18 +57,18 @@ fn a_folder_means_its_cards_and_not_the_files_beside_them() {
     for name in ["b.json", "a/.well-known/agent-card.json", "a/Z.JSON"] {
         sandbox.write(&format!("cards/{name}"), card().to_string());
     }
-    for name in ["README.md", ".git/x.json", "a/.well-known/jwks.json", "old.bundle.json", "report.json"] {
+    for name in ["README.md", ".git/x.json", "a/.well-known/jwks.json", "old.bundle.json"] {
         sandbox.write(&format!("cards/{name}"), "{}");
     }
+    fleet(sandbox.run("scan cards --output json=cards/report.json"), 0);
     let document = fleet(sandbox.run("scan cards --output json=cards/report.json"), 0);
     assert_eq!(
         column(&document, "/source/target"),
         ["cards/a/.well-known/agent-card.json", "cards/a/Z.JSON", "cards/b.json"]
     );
     assert_eq!(read_json(sandbox.path("cards/report.json")), document);
-    sandbox
-        .run("scan cards/.git/../a/.well-known --output json=cards/a/.well-known/agent-card.json")
-        .gets_refused("no .json card");
+    sandbox.run("scan cards --output json=cards/b.json").gets_refused("overwritten");
+    sandbox.write("none/a.txt", "").run("scan none").gets_refused("no .json card");
 }
 
 #[test]
@@ -266,4 +266,39 @@ fn each_target_gets_its_bundle_and_attestation() {
     sandbox.run("replay saved/1-b.bundle.json").json().exits(1).says("matches");
     let verify = |line| sandbox.write("one.dsse", line).run("verify-attestation one.dsse --key k.jwks").json().code;
     assert_eq!(sandbox.read("all.jsonl").lines().map(verify).sum::<i32>(), 1);
+}
+
+#[test]
+fn a_resumed_pass_does_not_outlive_its_card_keys_or_url() {
+    let (signer, sandbox, server) = (Signer::es256(), Sandbox::new(), Server::https());
+    let signed = signer.sign(card(), json!({})).to_string();
+    let resume = || sandbox.run("scan a.json --jwks k.json --resume r.jsonl").text();
+    for (file, change) in
+        [("a.json", "{".to_owned()), ("k.json", patched(signer.jwk(), json!({"revoked": true})).to_string())]
+    {
+        sandbox.write("a.json", &signed).write("k.json", signer.jwk().to_string());
+        resume().exits(0);
+        sandbox.write(file, change);
+        resume().exits(1);
+    }
+    server.reply_in_turn("/c.json", [Reply::json(&card()), Reply::json(&json!({}))]);
+    for (query, code) in [("good", 0), ("bad", 1)] {
+        sandbox
+            .run("scan --resume u.jsonl")
+            .args([server.url(&format!("/c.json?agent={query}"))])
+            .trusting()
+            .text()
+            .exits(code);
+    }
+}
+
+#[test]
+fn a_fleet_overwrites_no_baseline_and_a_refused_merge_no_output() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.json", card().to_string()).write("ok/a.json", card().to_string()).write("all.jsonl", "kept");
+    sandbox.write("t.toml", "[[targets]]\ntarget = \"a.json\"\nbaseline = \"ok/a.json\"");
+    sandbox.run("scan --targets t.toml --bundle ok").gets_refused("overwritten");
+    sandbox.run("scan --targets t.toml --output json=ok/a.json").gets_refused("overwritten");
+    sandbox.run("merge a.json --output jsonl=all.jsonl").gets_refused("not a report");
+    assert_eq!(sandbox.read("all.jsonl"), "kept");
 }

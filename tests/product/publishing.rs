@@ -152,6 +152,7 @@ fn bad_keys_and_cards_are_refused_without_showing_the_key() {
         .write("cut.pem", &pem[..100]);
     sandbox.write("p521.pem", EcKeyPair::generate(EcCurve::P521).unwrap().to_pem_private_key());
     sandbox.write("short.pem", RsaKeyPair::generate(1024).unwrap().to_pem_private_key());
+    sandbox.write("odd.json", card_with(json!({"signatures": [null]})).to_string());
     sandbox.write("full.json", card_with(json!({"signatures": vec![json!({}); 8]})).to_string());
     for (line, cause) in [
         ("card.json --key encrypted.pem", "encrypted"),
@@ -163,6 +164,7 @@ fn bad_keys_and_cards_are_refused_without_showing_the_key() {
         ("card.json --key k.pem --out k.pem", "overwritten"),
         ("k.pem --key k.pem", "not valid JSON"),
         ("k.json --key k.pem", "not an Agent Card"),
+        ("odd.json --key k.pem", "not a JWS"),
         ("full.json --key k.pem", "more than 8"),
     ] {
         sandbox.run("sign").flags(line).gets_refused(cause).never_says(secret);
