@@ -53,6 +53,11 @@ impl Inspector {
         self.capture(target, kind, card)
     }
 
+    /// A card that is already in memory. It has no origin, so no key is fetched.
+    pub fn collect_bytes(&self, name: &str, bytes: &[u8]) -> Capture {
+        self.capture(&Target::typed(Location::File(name.into())), SourceKind::File, local::card_from_memory(bytes))
+    }
+
     /// `route` must be for the target's origin.
     pub async fn collect_on(&self, route: &Route, target: &Target) -> Capture {
         let session = Session::new(route, target);

@@ -42,3 +42,6 @@ pub mod inspect;
 pub mod fleet;
 #[cfg(feature = "probe")]
 pub mod probe;
+
+#[cfg(feature = "serve")]
+pub mod serve;

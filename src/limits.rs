@@ -49,3 +49,30 @@ pub const TARGETS_BYTES: usize = 512 * 1024 * 1024;
 
 /// A policy, certificate or private key file.
 pub const SETTINGS_BYTES: usize = 4 * 1024 * 1024;
+
+/// A request to the service: two cards and a key set, escaped as JSON strings.
+pub const REQUEST_BYTES: usize = 4 * 1024 * 1024;
+
+/// All request bodies that the service holds at one time.
+pub const BUFFERED_REQUEST_BYTES: usize = 64 * 1024 * 1024;
+
+/// For a request's header, and again for its body. Also how long an idle connection stays open.
+pub const REQUEST_TIME: Duration = Duration::from_secs(10);
+
+/// Open connections to the service.
+pub const CONNECTIONS: usize = 1024;
+
+/// Of those, from one client. A browser opens six.
+pub const CONNECTIONS_PER_CLIENT: usize = 64;
+
+/// A message or stream in the console.
+pub const CONSOLE_TIME: Duration = Duration::from_secs(300);
+
+/// Cached badges.
+pub const BADGES: usize = 4096;
+
+/// Bundles kept for one monitored agent, whose card may change at every check.
+pub const SNAPSHOTS_PER_AGENT: usize = 200;
+
+/// Lines of a card that a page shows.
+pub const LISTED_LINES: usize = 5000;

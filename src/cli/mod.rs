@@ -14,6 +14,8 @@ mod publish;
 mod reference;
 mod replay;
 mod scan;
+#[cfg(feature = "serve")]
+mod serve;
 mod sinks;
 mod targets;
 
@@ -60,6 +62,9 @@ enum Command {
     Keygen(publish::KeygenArguments),
     /// Print a signed card, and say whether the official SDKs will accept it
     Sign(publish::SignArguments),
+    /// Run the web scanner and the monitor
+    #[cfg(feature = "serve")]
+    Serve(Box<serve::Arguments>),
     /// List the rules
     Rules(reference::RulesArguments),
     /// Show one rule, with a bad and a good example
@@ -146,6 +151,8 @@ fn run() -> Result<Exit> {
         Command::VerifyAttestation(arguments) => attestation::run(arguments),
         Command::Keygen(arguments) => publish::keygen(arguments),
         Command::Sign(arguments) => publish::sign(arguments),
+        #[cfg(feature = "serve")]
+        Command::Serve(arguments) => serve::run(*arguments),
         Command::Rules(arguments) => reference::rules(arguments),
         Command::Explain { rule } => reference::explain(&rule),
         Command::Completions { shell } => reference::completions(shell),

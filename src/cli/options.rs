@@ -1,7 +1,7 @@
 //! Options that several commands share, and the files that they name.
 
 use super::{Doing, Result, refuse};
-use a2a_evidence::fetch::{Credentials, Network, Target, local};
+use a2a_evidence::fetch::{Credentials, Network, Roots, Target, local};
 use a2a_evidence::policy::{Policy, Threshold};
 use a2a_evidence::signature::{KeySet, Profile};
 use a2a_evidence::{limits, text};
@@ -113,7 +113,7 @@ pub struct NetworkOptions {
     retries: u32,
 }
 
-fn parse_seconds(text: &str) -> std::result::Result<Duration, &'static str> {
+pub fn parse_seconds(text: &str) -> std::result::Result<Duration, &'static str> {
     match text.parse::<f64>() {
         Ok(seconds) if (0.001..=3600.0).contains(&seconds) => Ok(Duration::from_secs_f64(seconds)),
         _ => Err("give a number of seconds above 0 and up to 3600"),
@@ -125,13 +125,23 @@ impl NetworkOptions {
         let mut network = Network::default();
         (network.allow_private, network.offline) = (self.allow_private, self.offline);
         (network.timeout, network.retries) = (self.timeout, self.retries);
-        for path in &self.ca_cert {
-            let mut add =
-                || -> Result<()> { Ok(network.roots.add_pem(&local::read_file(path, limits::SETTINGS_BYTES)?)?) };
-            add().doing(|| format!("cannot use the certificate file {}", path.display()))?;
-        }
+        network.roots = load_roots(&self.ca_cert)?;
         Ok(Arc::new(network))
     }
+}
+
+pub fn load_roots(paths: &[PathBuf]) -> Result<Roots> {
+    let mut roots = Roots::default();
+    for path in paths {
+        let mut add = || -> Result<()> { Ok(roots.add_pem(&local::read_file(path, limits::SETTINGS_BYTES)?)?) };
+        add().doing(|| format!("cannot use the certificate file {}", path.display()))?;
+    }
+    Ok(roots)
+}
+
+/// Pipelines set a variable to nothing when its secret is not available.
+pub fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.trim().is_empty())
 }
 
 /// Values are parsed after clap, whose errors would repeat them.
@@ -151,8 +161,6 @@ pub struct CredentialOptions {
 
 impl CredentialOptions {
     pub fn credentials(&self) -> Result<Credentials> {
-        // Pipelines set a variable to nothing when its secret is not available.
-        let variable = |name| std::env::var(name).ok().filter(|value| !value.trim().is_empty());
         let from_environment = variable("A2A_EVIDENCE_HEADER").filter(|_| self.header.is_empty()).unwrap_or_default();
         let lines = from_environment.lines().filter(|line| !line.trim().is_empty());
         let mut credentials = Credentials::default();

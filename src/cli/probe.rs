@@ -2,7 +2,7 @@
 
 use super::diff::load_baseline;
 use super::evidence::EvidenceOptions;
-use super::options::{CredentialOptions, NetworkOptions, PolicyOptions, check_credentials};
+use super::options::{CredentialOptions, NetworkOptions, PolicyOptions, check_credentials, variable};
 use super::output::{OutputOptions, check_paths};
 use super::{Doing, Exit, Result, block_on, refuse, scan, tell};
 use a2a_evidence::fetch::{Location, Target, parse_url};
@@ -98,7 +98,7 @@ impl Arguments {
         access.public_headers.extend(self.request_id.clone().map(|id| (HeaderName::from_static("x-request-id"), id)));
         access.public_headers.extend(self.origin.clone().map(|origin| (ORIGIN, origin)));
         if let Some(header) = self.hmac_header.clone() {
-            let Some(secret) = std::env::var(HMAC_VARIABLE).ok().filter(|secret| !secret.is_empty()) else {
+            let Some(secret) = variable(HMAC_VARIABLE) else {
                 return refuse(format!("--hmac-header needs the secret in {HMAC_VARIABLE}"));
             };
             access.body_signature = Some(BodySignature { header, secret });

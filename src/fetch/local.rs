@@ -32,6 +32,10 @@ pub fn card_from_stdin() -> Result<Document, Failure> {
     as_card(read_capped(io::stdin().lock(), limits::DOCUMENT_BYTES))
 }
 
+pub fn card_from_memory(bytes: &[u8]) -> Result<Document, Failure> {
+    as_card(read_capped(bytes, limits::DOCUMENT_BYTES))
+}
+
 fn as_card(bytes: io::Result<Vec<u8>>) -> Result<Document, Failure> {
     bytes.map(|bytes| Document { bytes, delivery: None }).map_err(|error| match error.kind() {
         ErrorKind::FileTooLarge => explain::too_large(limits::DOCUMENT_BYTES),

@@ -3,7 +3,7 @@
 use crate::failure::{Failure, Reason};
 use crate::fetch::Location;
 use crate::json::PositionFinder;
-use crate::text::visible;
+use crate::text::{self, TomlError};
 use serde::Deserialize;
 use std::path::{Path, PathBuf};
 use toml::Spanned;
@@ -31,27 +31,10 @@ pub struct TargetSettings {
     pub header_env: Option<String>,
 }
 
-#[derive(Debug, thiserror::Error)]
-#[error("line {line}: {message}")]
-pub struct TargetsError {
-    line: usize,
-    message: String,
-}
-
 /// Each table, with its line.
-pub fn read_toml(text: &str) -> Result<Vec<(usize, TargetSettings)>, TargetsError> {
-    let mut lines = PositionFinder::new(text);
-    match toml::from_str::<TargetsFile>(text) {
-        Ok(file) => Ok(file
-            .targets
-            .into_iter()
-            .map(|table| (lines.advance_to(table.span().start).line, table.into_inner()))
-            .collect()),
-        Err(error) => {
-            let line = lines.advance_to(text.floor_char_boundary(error.span().map_or(0, |span| span.start))).line;
-            Err(TargetsError { line, message: visible(error.message()).into_owned() })
-        }
-    }
+pub fn read_toml(text: &str) -> Result<Vec<(usize, TargetSettings)>, TomlError> {
+    let (tables, mut lines) = (text::read_toml::<TargetsFile>(text)?.targets.into_iter(), PositionFinder::new(text));
+    Ok(tables.map(|table| (lines.advance_to(table.span().start).line, table.into_inner())).collect())
 }
 
 /// One target a line. A path is relative to the working folder, or if it is not there, to `folder`.

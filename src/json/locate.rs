@@ -8,7 +8,7 @@ use std::fmt::Write;
 use std::ops::Range;
 
 /// Line and column, from 1. Columns count Unicode code points.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Position {
     pub line: usize,
     pub column: usize,
@@ -73,6 +73,22 @@ pub fn spans(text: &str, last: NodeId) -> Spans {
         }
     }
     Spans(spans)
+}
+
+/// Where a pretty-printer would begin each line of valid JSON, and at what depth.
+pub fn line_starts(text: &str) -> Vec<(usize, usize)> {
+    let mut scanner = Scanner::new(text, &ScannerOptions::default());
+    let (mut starts, mut depth, mut was_open, mut was_comma) = (vec![(0, 0)], 0, false, false);
+    while let Ok(Some(token)) = scanner.scan() {
+        let is_close = matches!(token, Token::CloseBrace | Token::CloseBracket);
+        depth -= usize::from(is_close);
+        if was_comma || was_open != is_close {
+            starts.push((scanner.token_start(), depth));
+        }
+        (was_open, was_comma) = (matches!(token, Token::OpenBrace | Token::OpenBracket), token == Token::Comma);
+        depth += usize::from(was_open);
+    }
+    starts
 }
 
 pub fn push_segment(pointer: &mut String, name: &str) {

@@ -6,7 +6,7 @@ mod parse;
 mod write;
 
 pub use edit::with_member;
-pub use locate::{Position, PositionFinder, Span, Spans, push_segment, spans};
+pub use locate::{Position, PositionFinder, Span, Spans, line_starts, push_segment, spans};
 pub use parse::{ParseError, Problem, parse, parse_error_in_encoding};
 pub use write::Dialect;
 

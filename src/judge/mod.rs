@@ -2,11 +2,13 @@
 
 mod comparison;
 mod gate;
+mod listing;
 mod probe;
 mod score;
 mod source;
 
 pub use comparison::compare;
+pub use listing::Listing;
 pub use probe::extended_capture;
 
 use crate::capture::{Capture, Document, SourceKind};

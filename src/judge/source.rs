@@ -122,7 +122,7 @@ impl<'a> Source<'a> {
             || HINTS.iter().any(|hint| lowered.contains(hint))
     }
 
-    fn blanked(&self, spans: &Spans) -> Cow<'a, str> {
+    pub fn blanked(&self, spans: &Spans) -> Cow<'a, str> {
         if self.exposed.is_empty() {
             return self.text.into();
         }
@@ -168,7 +168,7 @@ fn excerpt(text: &str, range: Range<usize>) -> Excerpt {
     Excerpt { before, marked: show(marked.trim_end_matches(is_break), marked.len() < token.len()), after }
 }
 
-fn show(part: &str, is_cut: bool) -> String {
+pub fn show(part: &str, is_cut: bool) -> String {
     let mut shown = String::with_capacity(part.len());
     let mut was_blank = false;
     for c in part.chars() {

@@ -46,6 +46,8 @@ pub struct Client<'a> {
     pub wire: Wire<'a>,
     /// The `A2A-Version` of v1.0 requests.
     pub version_header: &'static str,
+    /// The time for a send, when a person is watching and can stop it.
+    pub patience: Option<Duration>,
 }
 
 impl Method {
@@ -80,7 +82,7 @@ pub fn new_id() -> String {
 
 impl<'a> Client<'a> {
     pub fn new(plan: Plan, route: &'a Route, target: &Target, access: &'a Access) -> Self {
-        Self { wire: Wire::new(route, target, access, &plan.url), plan, version_header: "1.0" }
+        Self { wire: Wire::new(route, target, access, &plan.url), plan, version_header: "1.0", patience: None }
     }
 
     pub fn anonymous(&self) -> Self {
@@ -107,7 +109,11 @@ impl<'a> Client<'a> {
     /// An agent may think before it answers a message, so a send has an inspection's time.
     pub fn time_for(&self, method: Method) -> Duration {
         let timeout = self.wire.route.network.timeout;
-        if method.is_send() { limits::inspection_time(timeout) } else { timeout }
+        match self.patience {
+            Some(patience) if method.is_send() || method.is_stream() => patience,
+            _ if method.is_send() => limits::inspection_time(timeout),
+            _ => timeout,
+        }
     }
 
     /// The first reply. A transient fault is retried on request, but never for a send.

@@ -8,7 +8,6 @@ use futures_util::StreamExt;
 use futures_util::stream::{self, BoxStream};
 use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Method, Response};
-use ring::hmac;
 use serde::Serialize;
 use std::sync::Arc;
 use url::{Origin, Url};
@@ -93,8 +92,8 @@ impl<'a> Wire<'a> {
         if let Some(credentials) = &self.credentials {
             headers.extend(credentials.headers().clone());
             if let Some(BodySignature { header, secret }) = &self.access.body_signature {
-                let tag = hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, secret.as_bytes()), body);
-                let mut value = HeaderValue::try_from(digest::hex(tag.as_ref())).expect("hex is a header value");
+                let mut value =
+                    HeaderValue::try_from(digest::hmac_sha256_hex(secret, body)).expect("hex is a header value");
                 value.set_sensitive(true);
                 headers.insert(header, value);
             }

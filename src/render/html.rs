@@ -4,6 +4,7 @@ use super::fleet;
 use super::terminal::defuse_log_commands;
 use super::view::{self, Tone};
 use crate::capture::probe::CheckStatus;
+use crate::judge::Listing;
 use crate::report::probe::Support;
 use crate::report::{Finding, Report};
 use crate::summary::Summary;
@@ -33,12 +34,14 @@ struct FleetView<'a> {
 #[template(path = "fleet-entry.html")]
 struct FleetEntry<'a> {
     report: &'a Report,
+    view: ReportView<'a>,
 }
 
 #[derive(Template)]
 #[template(path = "report.html")]
-struct ReportView<'a> {
-    report: &'a Report,
+pub struct ReportView<'a> {
+    pub report: &'a Report,
+    pub listing: Option<Listing<'a>>,
 }
 
 /// A message, with its literal runs set as code.
@@ -89,7 +92,7 @@ fn shares_fix(group: &[&Finding]) -> bool {
 
 pub fn report(report: &Report) -> String {
     let title = format!("{}: {}", view::outcome(report).0, visible(&view::subject(report)));
-    defuse_log_commands(format!("{}\n{}{CLOSING}", Opening { title: &title }, ReportView { report }))
+    defuse_log_commands(format!("{}\n{}{CLOSING}", Opening { title: &title }, ReportView { report, listing: None }))
 }
 
 pub fn fleet_opening(summary: &Summary) -> String {
@@ -97,5 +100,5 @@ pub fn fleet_opening(summary: &Summary) -> String {
 }
 
 pub fn fleet_entry(report: &Report) -> String {
-    defuse_log_commands(format!("{}\n", FleetEntry { report }))
+    defuse_log_commands(format!("{}\n", FleetEntry { report, view: ReportView { report, listing: None } }))
 }

@@ -3,14 +3,14 @@
 pub mod catalogue;
 pub mod comparison;
 pub mod fleet;
-mod html;
+pub(crate) mod html;
 pub mod json;
 mod junit;
 mod markdown;
 mod sarif;
 pub mod terminal;
 mod text;
-mod view;
+pub(crate) mod view;
 
 pub use terminal::Terminal;
 

@@ -34,6 +34,9 @@ pub enum Verdict {
 }
 
 impl Verdict {
+    pub const ALL: [Self; 5] =
+        [Self::Verified, Self::DoesNotVerify, Self::NotAccepted, Self::KeyUnavailable, Self::Unsigned];
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Verified => "verified",

@@ -2,7 +2,9 @@
 
 mod known;
 pub mod secrets;
+mod toml;
 
+pub use self::toml::{TomlError, read_toml};
 pub use known::KnownSecrets;
 
 use std::borrow::Cow;

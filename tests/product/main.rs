@@ -16,6 +16,8 @@ mod generated;
 mod invocation;
 mod keys;
 mod manual;
+#[cfg(feature = "serve")]
+mod monitor;
 mod outside_vectors;
 mod policies;
 #[cfg(feature = "probe")]
@@ -23,5 +25,7 @@ mod probing;
 mod properties;
 mod publishing;
 mod rules;
+#[cfg(feature = "serve")]
+mod service;
 mod vectors;
 mod verdicts;

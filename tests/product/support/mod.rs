@@ -1,6 +1,8 @@
 mod agent;
 mod run;
 mod server;
+#[cfg(feature = "serve")]
+pub mod service;
 mod signer;
 
 pub use agent::{TOKEN, agent, methods, probe};

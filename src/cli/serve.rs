@@ -1,0 +1,104 @@
+//! `serve`.
+
+use super::options::{load_roots, parse_seconds, read_text, variable};
+use super::output::print;
+use super::{Doing, Exit, Result, block_on};
+use a2a_evidence::fetch::Network;
+use a2a_evidence::limits;
+use a2a_evidence::serve::{self, AdmissionLimits, Config, Server};
+use clap::{Args, value_parser};
+use ipnet::IpNet;
+use std::net::{IpAddr, SocketAddr};
+use std::num::NonZero;
+use std::path::PathBuf;
+use std::time::Duration;
+
+#[derive(Args)]
+#[command(after_help = "\
+Environment:
+  A2A_EVIDENCE_TOKEN           The operator's token [default: a new one, printed as a sign-in link]
+  A2A_EVIDENCE_WEBHOOK_SECRET  Signs webhook deliveries")]
+pub struct Arguments {
+    /// The address and port to listen on
+    #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:8090")]
+    listen: SocketAddr,
+    /// Where the database is kept
+    #[arg(long, value_name = "FOLDER", default_value = "a2a-evidence-data")]
+    data: PathBuf,
+    /// Also trust the certificates in this PEM file; repeatable
+    #[arg(long, value_name = "FILE")]
+    ca_cert: Vec<PathBuf>,
+    /// Time for one retrieval; an inspection has 2.5 times as long
+    #[arg(long, value_name = "SECONDS", default_value = "8", value_parser = parse_seconds)]
+    timeout: Duration,
+
+    /// Visitors' inspections at once
+    #[arg(long, value_name = "N", default_value = "4", help_heading = "Visitors")]
+    max_concurrent: NonZero<u32>,
+    /// Visitors' inspections a minute, in all
+    #[arg(long, value_name = "N", default_value = "60", help_heading = "Visitors")]
+    per_minute: NonZero<usize>,
+    /// Inspections a minute for one address, or one IPv6 /64
+    #[arg(long, value_name = "N", default_value = "10", help_heading = "Visitors")]
+    per_client: NonZero<usize>,
+    /// Believe X-Forwarded-For from this address or range; repeatable
+    #[arg(long, value_name = "CIDR", value_parser = parse_range, help_heading = "Visitors")]
+    trusted_proxy: Vec<IpNet>,
+    /// Room for published reports; 0 turns publishing off
+    #[arg(long, value_name = "MIB", default_value_t = 1024, help_heading = "Visitors")]
+    max_store: u32,
+
+    /// A TOML file of agents to add or update at start
+    #[arg(long, value_name = "FILE", help_heading = "Monitor")]
+    agents: Option<PathBuf>,
+    /// The shortest interval that an agent may have
+    #[arg(long, value_name = "SECONDS", default_value_t = 30, value_parser = value_parser!(u32).range(1..=86_400), help_heading = "Monitor")]
+    min_interval: u32,
+    /// How long checks, events and bundles are kept
+    #[arg(long, value_name = "DAYS", default_value_t = 30, value_parser = value_parser!(u16).range(1..), help_heading = "Monitor")]
+    retention: u16,
+}
+
+fn parse_range(text: &str) -> std::result::Result<IpNet, &'static str> {
+    let single = || text.parse::<IpAddr>().map(IpNet::from);
+    text.parse().or_else(|_| single()).map_err(|_| "give an address, or a range such as 10.0.0.0/8")
+}
+
+pub fn run(arguments: Arguments) -> Result<Exit> {
+    let read_agents = |path: &PathBuf| {
+        let read = || -> Result<_> {
+            Ok(serve::read_agents(&read_text(path, limits::SETTINGS_BYTES)?, arguments.min_interval)?)
+        };
+        read().doing(|| format!("cannot use the agents file {}", path.display()))
+    };
+    let agents = arguments.agents.as_ref().map(read_agents).transpose()?.unwrap_or_default();
+    let mut network = Network::default();
+    (network.roots, network.timeout) = (load_roots(&arguments.ca_cert)?, arguments.timeout);
+    let given_token = variable("A2A_EVIDENCE_TOKEN").map(|token| token.trim().to_owned());
+    let token = given_token.clone().unwrap_or_else(serve::unguessable);
+    let config = Config {
+        data: arguments.data,
+        token: token.clone(),
+        network: network.into(),
+        admission: AdmissionLimits {
+            at_once: arguments.max_concurrent.get() as usize,
+            per_minute: arguments.per_minute.get(),
+            per_client: arguments.per_client.get(),
+        },
+        trusted_proxies: arguments.trusted_proxy,
+        store_bytes: i64::from(arguments.max_store) << 20,
+        min_interval: arguments.min_interval,
+        retention_days: arguments.retention,
+        webhook_secret: variable("A2A_EVIDENCE_WEBHOOK_SECRET"),
+    };
+    // Every monitored agent may hold a connection.
+    let _ = rlimit::increase_nofile_limit(65_536);
+    block_on(async {
+        let server = Server::start(arguments.listen, config, agents).await?;
+        let origin = format!("http://{}", server.address());
+        let link = given_token.is_none().then(|| format!("Sign in at {origin}/status.html#token={token}\n"));
+        print(&format!("Listening on {origin}\n{}", link.unwrap_or_default()))?;
+        server.run().await;
+        Ok(Exit::Pass)
+    })?
+}

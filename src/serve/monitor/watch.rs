@@ -1,0 +1,141 @@
+//! One task for each agent, so that none can hold up another.
+
+use super::changes::{Inspection, advance};
+use super::record::{Check, DAY, Kind, Monitored};
+use super::{Agent, webhook};
+use crate::capture::Capture;
+use crate::evidence::bundle;
+use crate::judge::judge;
+use crate::probe;
+use crate::serve::caller::Caller;
+use crate::serve::refusal::{Refusal, Result};
+use crate::serve::store::{agents, events, history};
+use crate::serve::{Service, lock, metrics, now, off_thread};
+use rusqlite::Connection;
+use serde_json::json;
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+use tokio::sync::{Notify, Semaphore};
+use tokio::task::AbortHandle;
+use tokio::time::{Instant, MissedTickBehavior, interval_at};
+
+/// Between first checks after a start, so that they do not all fall due together ever after.
+const STAGGER: Duration = Duration::from_millis(20);
+
+/// Bounds the memory that hostile cards can take, and leaves the processor to visitors too.
+static JUDGES: Semaphore = Semaphore::const_new(4);
+
+#[derive(Default)]
+pub struct Watchers(Mutex<HashMap<i64, AbortHandle>>);
+
+impl Watchers {
+    pub fn count(&self) -> usize {
+        lock(&self.0).len()
+    }
+
+    pub fn stop(&self, id: i64) {
+        lock(&self.0).remove(&id).iter().for_each(AbortHandle::abort);
+    }
+
+    pub fn stop_all(&self) {
+        lock(&self.0).drain().for_each(|(_, task)| task.abort());
+    }
+}
+
+pub async fn start(service: &Arc<Service>, listed: Vec<Agent>) -> Result<()> {
+    let save_and_list = move |db: &Connection| {
+        listed.iter().try_for_each(|agent| agents::save(db, agent).map(drop))?;
+        agents::list(db)
+    };
+    for (index, monitored) in (0..).zip(service.store.write(save_and_list).await?) {
+        let interval = u64::from(monitored.agent.interval_seconds);
+        let since_last = monitored.state.last_check.as_ref().map_or(u64::MAX, |check| now().abs_diff(check.ts));
+        let offset = Duration::from_millis((STAGGER * index).as_millis() as u64 % (interval * 1000));
+        watch(service, monitored, offset.max(Duration::from_secs(interval.saturating_sub(since_last))));
+    }
+    Ok(())
+}
+
+/// Replaces any task that the agent has.
+pub fn watch(service: &Arc<Service>, Monitored { id, agent, .. }: Monitored, delay: Duration) {
+    let own = service.clone();
+    let task = tokio::spawn(async move {
+        let news = Notify::new();
+        tokio::join!(
+            check_on_schedule(&own, id, &agent, delay, &news),
+            webhook::deliver_in_order(&own, id, &agent, &news)
+        );
+    });
+    lock(&service.watchers.0).insert(id, task.abort_handle()).iter().for_each(AbortHandle::abort);
+}
+
+async fn check_on_schedule(service: &Arc<Service>, id: i64, agent: &Agent, delay: Duration, news: &Notify) {
+    let interval = agent.interval_seconds.max(service.config.min_interval);
+    let mut schedule = interval_at(Instant::now() + delay, Duration::from_secs(interval.into()));
+    schedule.set_missed_tick_behavior(MissedTickBehavior::Skip);
+    loop {
+        let is_late = schedule.tick().await.elapsed() > Duration::from_secs(1);
+        service.metrics.add(metrics::LATE_CHECKS, &[], f64::from(is_late));
+        match Box::pin(check(service, id, agent)).await {
+            Ok(true) => news.notify_one(),
+            Ok(false) => {}
+            Err(error) => service.log.write("error", json!({"agent": id, "error": error.to_string()})),
+        }
+    }
+}
+
+/// Returns whether there are new events.
+async fn check(service: &Arc<Service>, id: i64, agent: &Agent) -> Result<bool> {
+    let (target, ts) = (Caller::Operator.target(agent.url.clone()), now());
+    let capture = match agent.probe {
+        true => probe::collect(&service.inspector, &target, &probe::Options::default()).await,
+        false => service.inspector.collect(&target).await,
+    };
+    let (service, turn) = (service.clone(), JUDGES.acquire().await);
+    off_thread(move || {
+        let _turn = turn;
+        record(&service, id, &capture, ts)
+    })
+    .await?
+}
+
+/// The check, its events, its bundle and the new state are stored together or not at all.
+fn record(service: &Service, id: i64, capture: &Capture, ts: i64) -> Result<bool> {
+    let policy = &service.inspector.policy;
+    let report = judge(capture, policy);
+    let check = Check::of(&report, ts);
+    let (Monitored { agent, mut state, .. }, earlier) = service
+        .store
+        .read_blocking(|db| {
+            let Some(monitored) = agents::get(db, id)? else { return Ok(None) };
+            let differs =
+                report.card.as_ref().is_some_and(|card| monitored.state.card_sha256.as_ref() != Some(&card.sha256));
+            let earlier =
+                monitored.state.bundle.filter(|_| differs).map(|bundle| history::bundle(db, bundle)).transpose()?;
+            Ok(Some((monitored, earlier.flatten())))
+        })?
+        .ok_or_else(|| Refusal::missing("agent"))?;
+    let earlier = earlier.and_then(|text| bundle::read(text.as_bytes()).ok());
+    let inspection = Inspection { capture, report: &report, policy, check: &check };
+    let found = advance(&mut state, &inspection, earlier.as_ref().map(|bundle| &bundle.capture));
+    let is_change = found.iter().any(|event| !matches!(event.event, Kind::Down | Kind::Recovered));
+    let is_baseline = is_change || (check.up && state.bundle.is_none());
+    let evidence = (is_baseline || !found.is_empty()).then(|| bundle::write(capture, policy, &report).ok()).flatten();
+
+    service.store.write_blocking(!found.is_empty(), |db| {
+        let bundle = evidence.map(|text| history::add_bundle(db, id, ts, &text)).transpose()?;
+        if is_baseline {
+            state.bundle = bundle;
+        }
+        for event in &found {
+            events::add(db, id, event, bundle, agent.webhook.is_some())?;
+        }
+        history::add_check(db, id, &check)?;
+        agents::set_state(db, id, &state)?;
+        history::prune(db, id, ts, i64::from(service.config.retention_days) * DAY, state.bundle)
+    })?;
+    service.metrics.add(metrics::CHECKS, &[("result", if check.up { "up" } else { "down" })], 1.0);
+    found.iter().for_each(|event| service.log.write("event", json!({"agent": id, "event": event.event})));
+    Ok(!found.is_empty())
+}

@@ -1,0 +1,100 @@
+//! Reports that this service made and was asked to keep.
+
+use super::caller::Operator;
+use super::pages::{self, age};
+use super::refusal::{Refusal, Result, json_text};
+use super::scan::Scanned;
+use super::store::reports::{self, Stored};
+use super::{Service, Shared, now, off_thread, unguessable};
+use crate::evidence::bundle;
+use crate::judge::Listing;
+use crate::render::html::ReportView;
+use crate::render::{self, view};
+use crate::report::Report;
+use crate::text::visible;
+use askama::Template;
+use axum::extract::{Path, State};
+use axum::http::StatusCode;
+use axum::response::{IntoResponse, Response};
+use tokio::sync::Semaphore;
+
+/// Reading is not subject to admission, and a stored report may be large.
+static READERS: Semaphore = Semaphore::const_new(2);
+
+/// One card with tens of thousands of findings must not fill the store.
+const REPORT_BYTES: usize = 4 * 1024 * 1024;
+
+#[derive(Template)]
+#[template(path = "service/published.html")]
+struct PublishedView<'a> {
+    id: &'a str,
+    view: ReportView<'a>,
+    has_bundle: bool,
+}
+
+/// Returns the permalink once the report is on disk. Blocks.
+pub fn publish(service: &Service, Scanned { capture, policy, report }: &Scanned) -> Result<String> {
+    let withheld = |why| Err(Refusal::new(StatusCode::UNPROCESSABLE_ENTITY, why));
+    let (Ok(bundle), false) = (bundle::write(capture, policy, report), bundle::holds_a_secret(capture)) else {
+        return withheld("The report was not published, because the card or its key set holds a secret.".to_owned());
+    };
+    // In a document that is not a JSON object, a secret may have gone unnoticed.
+    let is_readable = report.card.as_ref().is_some_and(|card| card.shape.is_some());
+    let stored = Stored { report: render::json::pretty(report), bundle: is_readable.then_some(bundle) };
+    if stored.size() > REPORT_BYTES {
+        return withheld(format!(
+            "The report was not published, because with its bundle it is larger than {} MiB.",
+            REPORT_BYTES >> 20
+        ));
+    }
+    let id = unguessable();
+    match service.store.write_blocking(true, |db| reports::insert(db, &id, &stored, service.config.store_bytes))? {
+        true => Ok(format!("/r/{id}")),
+        false => Err(Refusal::new(
+            StatusCode::INSUFFICIENT_STORAGE,
+            "The report was not published, because the store is full. You can still scan without publishing.",
+        )),
+    }
+}
+
+async fn read(service: &Service, id: String, answer: fn(&str, Stored) -> Result<Response>) -> Result<Response> {
+    let turn = READERS.acquire().await;
+    let key = id.clone();
+    let stored =
+        service.store.read(move |db| reports::get(db, &key)).await?.ok_or_else(|| Refusal::missing("report"))?;
+    off_thread(move || {
+        let _turn = turn;
+        Ok(([("x-robots-tag", "noindex")], answer(&id, stored)?).into_response())
+    })
+    .await?
+}
+
+pub async fn page(State(service): Shared, Path(id): Path<String>) -> Response {
+    let page = read(&service, id, |id, stored| {
+        let report: Report = serde_json::from_str(&stored.report).map_err(Refusal::internal)?;
+        let bundle = stored.bundle.and_then(|text| bundle::read(text.as_bytes()).ok());
+        let listing = bundle.as_ref().and_then(|bundle| Listing::of(&bundle.capture, &report));
+        let body = PublishedView { id, view: ReportView { report: &report, listing }, has_bundle: bundle.is_some() };
+        Ok(pages::page(&format!("{}: {}", view::outcome(&report).0, visible(&view::subject(&report))), "", &body))
+    });
+    page.await.unwrap_or_else(pages::refusal)
+}
+
+pub async fn report(State(service): Shared, Path(id): Path<String>) -> Result<Response> {
+    read(&service, id, |_, stored| Ok(json_text(stored.report))).await
+}
+
+pub async fn bundle(State(service): Shared, Path(id): Path<String>) -> Result<Response> {
+    read(&service, id, |_, stored| stored.bundle.map(json_text).ok_or_else(|| Refusal::missing("bundle"))).await
+}
+
+pub async fn delete(State(service): Shared, _: Operator, Path(id): Path<String>) -> Result<StatusCode> {
+    let was_there = service.store.write(move |db| reports::delete(db, &id)).await?;
+    service.store.checkpoint().await;
+    was_there.then_some(StatusCode::NO_CONTENT).ok_or_else(|| Refusal::missing("report"))
+}
+
+fn has_supplied_keys(report: &Report) -> bool {
+    let mut keys = report.signature.iter().flat_map(|summary| &summary.signatures).flat_map(|signature| &signature.key);
+    keys.any(|key| key.source == crate::signature::KeySource::Supplied)
+}

@@ -1,0 +1,221 @@
+//! Inspections and comparisons on request.
+
+use super::caller::{Caller, web_url};
+use super::refusal::{Refusal, Result, json, read_json};
+use super::{Service, Shared, metrics, off_thread, published};
+use crate::capture::{Capture, SourceKind};
+use crate::evidence::bundle;
+use crate::inspect::Inspector;
+use crate::judge::{Listing, compare, judge};
+use crate::limits;
+use crate::policy::Policy;
+use crate::render::html::{ReportView, prose, tone_class};
+use crate::render::{self, comparison, view};
+use crate::report::{Comparison, Report};
+use crate::signature::KeySet;
+use crate::text::{quote, visible};
+use askama::Template;
+use axum::body::Bytes;
+use axum::extract::State;
+use axum::http::StatusCode;
+use axum::response::Response;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use std::sync::Arc;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields, expecting = "an object with `target` or `card`")]
+struct ScanRequest {
+    target: Option<String>,
+    card: Option<Value>,
+    jwks: Option<Value>,
+    policy: Option<String>,
+    #[serde(default)]
+    require_signature: bool,
+    #[serde(default)]
+    publish: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "an object with `old` and `new`")]
+struct DiffRequest {
+    old: Subject,
+    new: Subject,
+    jwks: Option<Value>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "an object with `target` or `card`")]
+struct Subject {
+    target: Option<String>,
+    card: Option<Value>,
+}
+
+/// Each preset as it is, and with a signature required.
+pub struct Presets([[Arc<Policy>; 2]; 3]);
+
+pub struct Scanned {
+    pub capture: Capture,
+    pub policy: Arc<Policy>,
+    pub report: Report,
+}
+
+type Publication = Option<Result<String>>;
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Answer<'a> {
+    #[serde(flatten)]
+    report: &'a Report,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    permalink: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    publish_error: Option<String>,
+}
+
+#[derive(Template)]
+#[template(path = "service/result.html")]
+struct ResultView<'a> {
+    view: ReportView<'a>,
+    command: String,
+    publication: Publication,
+    has_bundle: bool,
+    holds_a_secret: bool,
+}
+
+#[derive(Template)]
+#[template(path = "service/comparison.html")]
+struct ComparisonView<'a> {
+    result: &'a Comparison,
+}
+
+impl Presets {
+    pub fn new() -> Self {
+        Self(["default", "strict", "interop"].map(|name| {
+            let preset = Policy::preset(name).expect("a listed preset");
+            [false, true]
+                .map(|is_required| preset.clone().amended(|settings| settings.require_signature |= is_required).into())
+        }))
+    }
+
+    fn get(&self, name: &str, require_signature: bool) -> Result<Arc<Policy>> {
+        let unknown = || Refusal::bad(format!("There is no preset {}. Use default, strict or interop.", quote(name)));
+        Ok(self.0.iter().find(|pair| pair[0].name == name).ok_or_else(unknown)?[usize::from(require_signature)].clone())
+    }
+}
+
+impl Subject {
+    async fn collect(self, name: &str, inspector: &Inspector, caller: Caller) -> Result<Capture> {
+        match (self.target, self.card) {
+            (Some(url), None) => Ok(Box::pin(inspector.collect(&caller.target(web_url(&url)?))).await),
+            (None, Some(Value::String(text))) => Ok(inspector.collect_bytes(name, text.as_bytes())),
+            // Parsing it here would hide a repeated member.
+            (None, Some(_)) => Err(Refusal::bad("`card` must be the card's text, as a JSON string.")),
+            _ => Err(Refusal::bad("Give either `target` or `card`.")),
+        }
+    }
+}
+
+fn supplied_keys(jwks: Option<Value>) -> Result<Option<Arc<KeySet>>> {
+    let text = match jwks {
+        None => return Ok(None),
+        Some(Value::String(text)) => text,
+        Some(other) => other.to_string(),
+    };
+    let unusable = |why: &dyn std::fmt::Display| Refusal::bad(format!("The key set cannot be used: {why}."));
+    if text.len() > limits::DOCUMENT_BYTES {
+        return Err(unusable(&format_args!("it is larger than {} KiB", limits::DOCUMENT_BYTES >> 10)));
+    }
+    KeySet::supplied(text.into_bytes()).map(|keys| Some(keys.into())).map_err(|error| unusable(&error))
+}
+
+/// The permit moves into each piece of work, so a caller who hangs up does not free it early.
+async fn scan(
+    service: Arc<Service>,
+    caller: Caller,
+    body: Bytes,
+    answer: fn(&Scanned, Publication) -> Result<Response>,
+) -> Result<Response> {
+    let permit = caller.admit(&service)?;
+    let request: ScanRequest = read_json(&body)?;
+    let policy = service.presets.get(request.policy.as_deref().unwrap_or("default"), request.require_signature)?;
+    let inspector = Inspector { policy, keys: supplied_keys(request.jwks)?, ..service.inspector.clone() };
+    let capture =
+        Subject { target: request.target, card: request.card }.collect("card.json", &inspector, caller).await?;
+    off_thread(move || {
+        let _permit = permit;
+        let scanned = Scanned { report: judge(&capture, &inspector.policy), capture, policy: inspector.policy };
+        service.metrics.add(metrics::INSPECTIONS, &[("result", &view::outcome(&scanned.report).0.to_lowercase())], 1.0);
+        answer(&scanned, request.publish.then(|| published::publish(&service, &scanned)))
+    })
+    .await?
+}
+
+pub async fn api(State(service): Shared, caller: Caller, body: Bytes) -> Result<Response> {
+    scan(service, caller, body, |scanned, publication| {
+        let (permalink, publish_error) = match publication.transpose() {
+            Ok(permalink) => (permalink, None),
+            Err(refusal) if refusal.status == StatusCode::UNPROCESSABLE_ENTITY => (None, Some(refusal.to_string())),
+            Err(refusal) => return Err(refusal),
+        };
+        Ok(json(&Answer { report: &scanned.report, permalink, publish_error }))
+    })
+    .await
+}
+
+pub async fn view(State(service): Shared, caller: Caller, body: Bytes) -> Result<Response> {
+    scan(service, caller, body, |Scanned { capture, policy, report }, publication| {
+        let bundle = bundle::write(capture, policy, report).ok();
+        let result = ResultView {
+            view: ReportView { report, listing: Listing::of(capture, report) },
+            command: command(capture, policy),
+            publication,
+            has_bundle: bundle.is_some(),
+            holds_a_secret: bundle::holds_a_secret(capture),
+        };
+        Ok(json(&json!({"html": result.to_string(), "report": render::json::pretty(report), "bundle": bundle})))
+    })
+    .await
+}
+
+/// The command line that gives the same report.
+fn command(capture: &Capture, policy: &Policy) -> String {
+    let target = match capture.kind {
+        SourceKind::Url => format!("'{}'", capture.target.replace('\'', "%27")),
+        _ => capture.target.clone(),
+    };
+    let flags = [
+        capture.supplied_keys.as_ref().map(|_| " --jwks jwks.json".to_owned()),
+        (policy.name != "default").then(|| format!(" --policy {}", policy.name)),
+        policy.settings().require_signature.then(|| " --require-signature".to_owned()),
+    ];
+    format!("a2a-evidence scan {target}{}", flags.into_iter().flatten().collect::<String>())
+}
+
+async fn diff(
+    service: Arc<Service>,
+    caller: Caller,
+    body: Bytes,
+    answer: fn(&Comparison) -> Response,
+) -> Result<Response> {
+    let permit = caller.admit(&service)?;
+    let request: DiffRequest = read_json(&body)?;
+    let inspector = Inspector { keys: supplied_keys(request.jwks)?, ..service.inspector.clone() };
+    let (old, new) = tokio::try_join!(
+        request.old.collect("old.json", &inspector, caller),
+        request.new.collect("new.json", &inspector, caller)
+    )?;
+    off_thread(move || {
+        let _permit = permit;
+        answer(&compare(&old, &new, &inspector.policy))
+    })
+    .await
+}
+
+pub async fn api_diff(State(service): Shared, caller: Caller, body: Bytes) -> Result<Response> {
+    diff(service, caller, body, json).await
+}
+
+pub async fn view_diff(State(service): Shared, caller: Caller, body: Bytes) -> Result<Response> {
+    diff(service, caller, body, |result| json(&json!({"html": ComparisonView { result }.to_string()}))).await
+}

@@ -1,0 +1,61 @@
+//! Events, and how far their delivery has come.
+
+use super::{Json, all, first, json, run};
+use crate::serve::monitor::Event;
+use rusqlite::{Connection, Result, Row};
+use serde::Serialize;
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Recorded {
+    pub id: i64,
+    #[serde(flatten)]
+    pub event: Event,
+    pub bundle: Option<i64>,
+    /// `pending`, `delivered` or `failed`. `None` when there was no webhook.
+    pub delivery: Option<String>,
+    pub attempts: u32,
+    pub last_error: Option<String>,
+}
+
+fn read(row: &Row) -> Result<Recorded> {
+    Ok(Recorded {
+        id: row.get("id")?,
+        event: json(row, "event")?,
+        bundle: row.get("bundle")?,
+        delivery: row.get("delivery")?,
+        attempts: row.get("attempts")?,
+        last_error: row.get("last_error")?,
+    })
+}
+
+pub fn add(db: &Connection, agent: i64, event: &Event, bundle: Option<i64>, has_webhook: bool) -> Result<usize> {
+    let sql = "INSERT INTO events (agent, ts, event, bundle, delivery) VALUES (?, ?, ?, ?, ?)";
+    run(db, sql, (agent, event.ts, Json(event), bundle, has_webhook.then_some("pending")))
+}
+
+/// The newest first.
+pub fn list(db: &Connection, agent: i64, before: i64, limit: u32) -> Result<Vec<Recorded>> {
+    all(
+        db,
+        "SELECT * FROM events WHERE agent = ? AND ts < ? ORDER BY ts DESC, id DESC LIMIT ?",
+        (agent, before, limit),
+        read,
+    )
+}
+
+pub fn oldest_pending(db: &Connection, agent: i64) -> Result<Option<Recorded>> {
+    first(db, "SELECT * FROM events WHERE agent = ? AND delivery = 'pending' ORDER BY id LIMIT 1", [agent], read)
+}
+
+pub fn count_pending(db: &Connection) -> Result<i64> {
+    db.query_one("SELECT count(*) FROM events WHERE delivery = 'pending'", (), |row| row.get(0))
+}
+
+pub fn note_attempt(db: &Connection, id: i64, delivery: &str, error: Option<&str>) -> Result<usize> {
+    run(
+        db,
+        "UPDATE events SET delivery = ?, last_error = ?, attempts = attempts + 1 WHERE id = ?",
+        (delivery, error, id),
+    )
+}
