@@ -16,7 +16,9 @@ export async function attempt(work) {
     await work();
     notice.hidden = true;
   } catch (error) {
-    notice.textContent = error instanceof Error ? error.message : String(error);
+    const runs = (error instanceof Error ? error.message : String(error)).split("`");
+    const code = (/** @type {string} */ textContent) => Object.assign(document.createElement("code"), { textContent });
+    notice.replaceChildren(...runs.map((run, index) => (index % 2 ? code(run) : run)));
     notice.hidden = false;
   }
 }
@@ -52,9 +54,10 @@ export async function request(path, { method, body, signal } = {}) {
     throw new Error("The service cannot be reached.");
   });
   if (response.status === 401) signOut();
-  // The console answers 502 with the wire detail.
-  if (response.ok || response.status === 502) return response;
-  const { error } = await response.json().catch(() => ({ error: `The service answered ${response.status}.` }));
+  if (response.ok) return response;
+  const { error, wire } = await response.clone().json().catch(() => ({ error: `The service answered ${response.status}.` }));
+  // A failed call in the console still has its exchanges to show.
+  if (wire) return response;
   throw new Error(error);
 }
 

@@ -9,11 +9,20 @@ const textSwitch = /** @type {HTMLInputElement | null} */ (form.querySelector("[
 /** @type {Record<string, string>} */
 let answer = {};
 
+/** Files as they were opened, by field. @type {Map<string, {text: string, cardBase64: string}>} */
+const opened = new Map();
+
+/** A file is judged by its own bytes, as on the command line, until it is edited. @param {string} name */
+function cardIn(name) {
+  const [file, card] = [opened.get(name), field(form, name).value];
+  return file?.text === card ? { cardBase64: file.cardBase64 } : { card };
+}
+
 function scanRequest() {
   const [name, hint] = textSwitch?.checked ? ["card", "Paste a card first."] : ["target", "Enter an address first."];
   if (!given(form, name)) throw new Error(hint);
   return {
-    [name]: given(form, name),
+    ...(name === "card" ? cardIn(name) : { target: given(form, name) }),
     policy: given(form, "policy"),
     requireSignature: field(form, "requireSignature").checked,
     publish: field(form, "publish").checked,
@@ -21,8 +30,9 @@ function scanRequest() {
 }
 
 function compareRequest() {
-  const side = (text = "") => (/^[^\s{["]+$/.test(text.trim()) ? { target: text } : { card: text });
-  return { old: side(given(form, "old")), new: side(given(form, "new")) };
+  /** @param {string} name */
+  const side = (name) => (/^\s*[^\s{["]+\s*$/.test(field(form, name).value) ? { target: given(form, name) } : cardIn(name));
+  return { old: side("old"), new: side("new") };
 }
 
 onSubmit(form, async () => {
@@ -44,22 +54,23 @@ onClick("copies", async (id, button) => {
   button.textContent = "Copied";
 });
 
-/** Unlike `file.text()`, a FileReader heeds a byte-order mark. @param {File} file @returns {Promise<string>} */
-const read = (file) =>
+/** @param {File} file @param {"readAsText" | "readAsDataURL"} how @returns {Promise<string>} */
+const read = (file, how) =>
   new Promise((resolve, reject) => {
     if (file.size > FILE_BYTES) throw new Error(`${file.name} is larger than the limit of 512 KiB.`);
     const reader = new FileReader();
     reader.addEventListener("load", () => resolve(String(reader.result)));
     reader.addEventListener("error", () => reject(new Error(`${file.name} cannot be read.`)));
-    reader.readAsText(file);
+    reader[how](file);
   });
 
 /** @param {File} file @param {string | null | undefined} chosen The field, if the user picked one. */
 async function fill(file, chosen) {
-  const text = await read(file);
+  const [text, dataUrl] = await Promise.all([read(file, "readAsText"), read(file, "readAsDataURL")]);
   const forCard = isScan ? "card" : given(form, "old") ? "new" : "old";
   const name = chosen ?? (/^\s*\{\s*"keys"/.test(text) ? "jwks" : forCard);
   field(form, name).value = text;
+  opened.set(name, { text: field(form, name).value, cardBase64: dataUrl.split(",")[1] ?? "" });
   field(form, name).closest("details")?.setAttribute("open", "");
   if (textSwitch && name === "card") textSwitch.checked = true;
 }

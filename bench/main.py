@@ -10,6 +10,7 @@ from typing import Any
 
 from fixtures import CARD_PATH, KEYS_PATH, card, nginx, write_distinct, write_signed
 from measure import REPOSITORY, output_of, peak_megabytes, row, side_by_side, table, tool
+from service import service
 
 FILES = 10_000
 GATE = "--require-signature --format json"
@@ -140,11 +141,13 @@ def shapes() -> None:
 
 
 def main() -> None:
-    sections = [section for section in (goals, peers, shapes) if section.__name__ in sys.argv[1:] or not sys.argv[1:]]
+    sections = [
+        section for section in (goals, peers, service, shapes) if section.__name__ in sys.argv[1:] or not sys.argv[1:]
+    ]
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         output_of(tool("keygen --key key.pem --jwks jwks.json"))
-        if sections != [shapes]:
+        if goals in sections or peers in sections:
             write_distinct("cards", FILES)
             print(f"The card has {Path('cards/0.json').stat().st_size} bytes.")
         for section in sections:

@@ -82,7 +82,8 @@ def test_scanning_and_publishing(page, tool, tmp_path):
     press(page, "Scan")
     expect(page.locator(".verdict")).to_have_text("verified")
     expect(page.locator("#command")).to_have_text("a2a-evidence scan card.json --jwks jwks.json --require-signature")
-    assert json.loads(download(page, "Download the report").read_text())["decision"] == "pass"
+    report = json.loads(download(page, "Download the report").read_text())
+    assert report["card"] == json.loads(tool("scan", "card.json", "--format", "json").stdout)["card"]
     assert tool("replay", download(page, "Download the bundle")).returncode == 0
     look(page, "pass")
 

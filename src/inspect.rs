@@ -18,9 +18,11 @@ pub struct Inspector {
     pub policy: Arc<Policy>,
     /// When set, these are the only keys, and none is fetched.
     pub keys: Option<Arc<KeySet>>,
+    #[doc(hidden)]
     pub baseline: Option<Arc<Baseline>>,
     pub network: Arc<Network>,
     /// For one run over many cards. It never notices a rotation.
+    #[doc(hidden)]
     pub key_cache: Option<Arc<KeyCache>>,
 }
 
@@ -30,6 +32,14 @@ impl Inspector {
         judge(&self.collect(target).await, &self.policy)
     }
 
+    /// Inspects a card that is already in memory, and that the report calls `name`. Needs no runtime.
+    pub fn inspect_bytes(&self, name: &str, bytes: &[u8]) -> Report {
+        judge(&self.collect_bytes(name, bytes), &self.policy)
+    }
+}
+
+#[doc(hidden)]
+impl Inspector {
     /// Retrieves the card, and the key sets that its signatures may use.
     pub async fn collect(&self, target: &Target) -> Capture {
         match target.url().filter(|_| self.needs_network(target)) {

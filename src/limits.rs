@@ -53,7 +53,7 @@ pub const SETTINGS_BYTES: usize = 4 * 1024 * 1024;
 /// A request to the service: two cards and a key set, escaped as JSON strings.
 pub const REQUEST_BYTES: usize = 4 * 1024 * 1024;
 
-/// All request bodies that the service holds at one time.
+/// All large request bodies that the service holds at one time.
 pub const BUFFERED_REQUEST_BYTES: usize = 64 * 1024 * 1024;
 
 /// For a request's header, and again for its body. Also how long an idle connection stays open.

@@ -150,6 +150,11 @@ impl Capture {
         }
     }
 
+    /// The public card and the extended one.
+    pub fn cards(&self) -> impl Iterator<Item = &Vec<u8>> {
+        self.card.iter().map(|card| &card.bytes).chain(self.probe.iter().flat_map(|probe| &probe.extended_card))
+    }
+
     pub fn delivery(&self) -> Option<&Delivery> {
         self.card.as_ref().ok()?.delivery.as_ref()
     }

@@ -4,6 +4,7 @@ use super::output::{cannot_write, write_file};
 use super::publish::load_private_key;
 use super::{Doing, Result, refuse, tell};
 use a2a_evidence::capture::Capture;
+use a2a_evidence::evidence::secrets::{Sensitivity, sensitivity};
 use a2a_evidence::evidence::{attestation, bundle};
 use a2a_evidence::policy::Policy;
 use a2a_evidence::publish::PrivateKey;
@@ -130,7 +131,7 @@ impl FleetEvidence {
 
 fn save_bundle(path: &Path, capture: &Capture, policy: &Policy, report: &Report) -> Result<()> {
     write_file(path, bundle::write(capture, policy, report).doing(|| cannot_write(path))?.as_bytes())?;
-    if bundle::holds_a_secret(capture) {
+    if sensitivity(capture) == Sensitivity::Secret {
         tell(&format!(
             "warning: {} holds a secret that the card or its key set exposes, unmasked. Do not share it.",
             path.display()

@@ -74,6 +74,8 @@ enum Command {
     },
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
+    /// Write the man pages into a folder
+    Man { folder: std::path::PathBuf },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -156,6 +158,7 @@ fn run() -> Result<Exit> {
         Command::Rules(arguments) => reference::rules(arguments),
         Command::Explain { rule } => reference::explain(&rule),
         Command::Completions { shell } => reference::completions(shell),
+        Command::Man { folder } => reference::man(&folder),
     }
 }
 

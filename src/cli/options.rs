@@ -144,7 +144,7 @@ pub fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.trim().is_empty())
 }
 
-/// Values are parsed after clap, whose errors would repeat them.
+// Values are parsed after clap, whose errors would repeat them.
 #[derive(Args)]
 #[command(next_help_heading = "Credentials (for one origin, and sent nowhere else)")]
 pub struct CredentialOptions {

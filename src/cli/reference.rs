@@ -1,9 +1,10 @@
-//! `rules`, `explain` and `completions`.
+//! `rules`, `explain`, `completions` and `man`.
 
-use super::output::{print, terminal};
-use super::{Cli, Exit, Result, UsageError};
+use super::output::{cannot_write, print, terminal};
+use super::{Cli, Doing, Exit, Result, UsageError};
 use a2a_evidence::render::catalogue;
 use clap::{Args, CommandFactory, ValueEnum};
+use std::path::Path;
 
 #[derive(Args)]
 pub struct RulesArguments {
@@ -38,4 +39,9 @@ pub fn completions(shell: clap_complete::Shell) -> Result<Exit> {
     clap_complete::generate(shell, &mut Cli::command(), env!("CARGO_BIN_NAME"), &mut script);
     print(&String::from_utf8_lossy(&script))?;
     Ok(Exit::Pass)
+}
+
+pub fn man(folder: &Path) -> Result<Exit> {
+    let written = std::fs::create_dir_all(folder).and_then(|()| clap_mangen::generate_to(Cli::command(), folder));
+    written.map(|()| Exit::Pass).doing(|| cannot_write(folder))
 }

@@ -184,13 +184,9 @@ pub fn write(capture: &Capture, policy: &Policy, report: &Report) -> Result<Stri
     }))
 }
 
-fn cards(capture: &Capture) -> impl Iterator<Item = &Vec<u8>> {
-    capture.card.iter().map(|card| &card.bytes).chain(capture.probe.iter().flat_map(|probe| &probe.extended_card))
-}
-
 fn repeats_a_credential(capture: &Capture) -> bool {
     let key_sets = capture.key_sets.iter().filter_map(|retrieval| retrieval.result.as_ref().ok());
-    let mut documents = cards(capture).map(Vec::as_slice).chain(key_sets.map(|set| set.bytes()));
+    let mut documents = capture.cards().map(Vec::as_slice).chain(key_sets.map(|set| set.bytes()));
     let known = KnownSecrets::new(capture.withheld.iter().map(String::as_str));
     !known.is_empty()
         && documents.any(|bytes| {
@@ -198,22 +194,6 @@ fn repeats_a_credential(capture: &Capture) -> bool {
             let is_escaped_in = |card: card::Card| !card::exposure::find_known(card.root, &known).is_empty();
             !known.find(&text).is_empty() || card::with_card(bytes, is_escaped_in) == Some(true)
         })
-}
-
-/// Whether anything that a bundle of this capture would hold, unmasked, should not be passed on.
-pub fn holds_a_secret(capture: &Capture) -> bool {
-    let baseline = capture.baseline.iter().map(|baseline| &baseline.bytes);
-    let mut cards = cards(capture).chain(baseline);
-    let has_secret = |bytes: &Vec<u8>| {
-        card::with_card(bytes, |card| card::exposure::find(card.root).iter().any(|found| found.is_credential()))
-            .unwrap_or_else(|| {
-                text::secrets::find(&String::from_utf8_lossy(bytes))
-                    .iter()
-                    .any(|secret| secret.kind != text::secrets::Kind::Withheld)
-            })
-    };
-    let mut key_sets = capture.key_sets.iter().filter_map(|retrieval| retrieval.result.as_ref().ok());
-    cards.any(has_secret) || key_sets.any(|set| set.private_keys().next().is_some())
 }
 
 pub fn read(bytes: &[u8]) -> Result<Bundle, BundleError> {

@@ -2,3 +2,4 @@
 
 pub mod attestation;
 pub mod bundle;
+pub mod secrets;

@@ -23,7 +23,7 @@ pub(super) fn guard_error(error: &GuardError, url: &Url) -> Failure {
         GuardError::NotPublic => Failure::new(
             Reason::AddressRefused,
             format!(
-                "The host {host} is not public, and you did not type it, so it was not contacted. `--allow-private` permits it."
+                "The host {host} is not public, so it was not contacted. On the command line, type it as the target or add `--allow-private`."
             ),
         ),
     }
@@ -87,7 +87,7 @@ pub fn status(status: StatusCode) -> Failure {
         401 | 403 => {
             (Reason::Unauthorized, " If it needs credentials, pass `--bearer-token`, `--api-key` or `--header`.")
         }
-        429 | 500..=599 => (Reason::ServerBusy, " Try again later, or pass `--retries`."),
+        429 | 500..=599 => (Reason::ServerBusy, " Try again later."),
         _ => (Reason::HttpStatus, ""),
     };
     let name = status.canonical_reason().map(|name| format!(" {name}")).unwrap_or_default();

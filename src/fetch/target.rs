@@ -90,6 +90,16 @@ impl Target {
         Self { location, published_at: None, is_typed: true, credentials: Credentials::default() }
     }
 
+    /// A URL of your own. It may be private, and may go through your proxy.
+    pub fn trusted(url: Url) -> Self {
+        Self::typed(Location::Url(url))
+    }
+
+    /// A URL that someone else chose. It may lead only to public addresses.
+    pub fn untrusted(url: Url) -> Self {
+        Self { is_typed: false, ..Self::trusted(url) }
+    }
+
     /// The URL that gives the target its origin, if it has one.
     pub fn url(&self) -> Option<&Url> {
         match &self.location {

@@ -3,11 +3,10 @@
 use super::source::{Source, show};
 use crate::capture::Capture;
 use crate::card::{self, Card, exposure};
-use crate::json::{self, NodeId, Position, PositionFinder};
+use crate::json::{self, Json, NodeId, Position, PositionFinder};
 use crate::report::{Finding, Report};
-use crate::rules::Place;
 use crate::{limits, text};
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 
 const LINE_CHARS: usize = 2000;
 const FINDINGS_PER_LINE: usize = 5;
@@ -53,20 +52,11 @@ impl<'a> Listing<'a> {
                 .for_each(|line| line.findings.push(finding));
         }
         let signatures = report.signature.iter().flat_map(|summary| &summary.signatures);
-        let uncovered: HashSet<&String> = signatures
-            .filter_map(|signature| signature.diagnostic.as_ref())
-            .flat_map(|found| &found.uncovered)
-            .collect();
-        card.root.each_value(&mut |_, node| {
-            if !uncovered.is_empty() && uncovered.contains(&source.pointer(Place::Value(node.id))) {
-                node.each_value(&mut |_, part| {
-                    let offset = spans.of(part.id).value.start;
-                    listing
-                        .last_line_where(|line| line.offset <= offset)
-                        .into_iter()
-                        .for_each(|line| line.is_unsigned = true);
-                });
-            }
+        let uncovered =
+            signatures.filter_map(|signature| signature.diagnostic.as_ref()).flat_map(|found| &found.uncovered);
+        each_value_at(card.root, "", &uncovered.map(String::as_str).collect(), &mut |node| {
+            let offset = spans.of(node.id).value.start;
+            listing.last_line_where(|line| line.offset <= offset).into_iter().for_each(|line| line.is_unsigned = true);
         });
         // One line past the limit was kept, to catch the marks of all omitted ones.
         listing.lines.truncate(limits::LISTED_LINES);
@@ -110,5 +100,20 @@ impl<'a> Listing<'a> {
         let runs =
             marks.chunk_by(bool::eq).filter_map(|run| Some((!run[0] && run.len() > 3, rest.split_off(..run.len())?)));
         runs.collect()
+    }
+}
+
+/// Visits the values at and below `pointers`, and walks no other branch.
+fn each_value_at(node: &Json, pointer: &str, pointers: &BTreeSet<&str>, visit: &mut impl FnMut(&Json)) {
+    let below = format!("{pointer}/");
+    if pointers.contains(pointer) {
+        node.each_value(&mut |_, value| visit(value));
+    } else if pointers.range(below.as_str()..).next().is_some_and(|next| next.starts_with(&below)) {
+        let items = node.items().iter().enumerate().map(|(index, item)| (index.to_string().into(), item));
+        for (name, child) in items.chain(node.members().iter().map(|member| (member.name.clone(), &member.value))) {
+            let mut pointer = pointer.to_owned();
+            json::push_segment(&mut pointer, &name);
+            each_value_at(child, &pointer, pointers, visit);
+        }
     }
 }

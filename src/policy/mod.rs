@@ -142,6 +142,11 @@ impl Policy {
         file::resolve(text, name, None, read_file)
     }
 
+    /// The same policy, which a card passes only with a verified signature.
+    pub fn requiring_signature(self) -> Self {
+        self.amended(|settings| settings.require_signature = true)
+    }
+
     /// The same policy with other settings, and their digest.
     pub fn amended(mut self, amend: impl FnOnce(&mut Settings)) -> Self {
         amend(&mut self.settings);

@@ -10,6 +10,7 @@ mod wire;
 
 pub use client::{Call, Client, Method};
 pub use interface::{Interface, Version, interfaces};
+pub use model::Dialect;
 pub use reply::Reply;
 pub use wire::{Access, BodySignature, Exchange, Observer};
 

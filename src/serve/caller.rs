@@ -3,7 +3,7 @@
 use super::refusal::{Refusal, Result};
 use super::{Config, Service};
 use crate::digest::sha256_hex;
-use crate::fetch::{Location, Target, parse_url};
+use crate::fetch::{Target, parse_url};
 use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, StatusCode};
@@ -41,7 +41,7 @@ impl Caller {
 
     /// Always a URL, never a file. Only the operator's counts as typed.
     pub fn target(self, url: Url) -> Target {
-        Target { is_typed: self == Self::Operator, ..Target::typed(Location::Url(url)) }
+        if self == Self::Operator { Target::trusted(url) } else { Target::untrusted(url) }
     }
 }
 

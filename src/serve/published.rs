@@ -7,6 +7,7 @@ use super::scan::Scanned;
 use super::store::reports::{self, Stored};
 use super::{Service, Shared, now, off_thread, unguessable};
 use crate::evidence::bundle;
+use crate::evidence::secrets::{Sensitivity, sensitivity};
 use crate::judge::Listing;
 use crate::render::html::ReportView;
 use crate::render::{self, view};
@@ -35,12 +36,16 @@ struct PublishedView<'a> {
 /// Returns the permalink once the report is on disk. Blocks.
 pub fn publish(service: &Service, Scanned { capture, policy, report }: &Scanned) -> Result<String> {
     let withheld = |why| Err(Refusal::new(StatusCode::UNPROCESSABLE_ENTITY, why));
-    let (Ok(bundle), false) = (bundle::write(capture, policy, report), bundle::holds_a_secret(capture)) else {
-        return withheld("The report was not published, because the card or its key set holds a secret.".to_owned());
+    let bundle = match (bundle::write(capture, policy, report), sensitivity(capture)) {
+        (Ok(bundle), Sensitivity::None) => Some(bundle),
+        (Ok(_), Sensitivity::Doubtful) => None,
+        _ => {
+            return withheld(
+                "The report was not published, because the card, its keys or its URL holds a secret.".to_owned(),
+            );
+        }
     };
-    // In a document that is not a JSON object, a secret may have gone unnoticed.
-    let is_readable = report.card.as_ref().is_some_and(|card| card.shape.is_some());
-    let stored = Stored { report: render::json::pretty(report), bundle: is_readable.then_some(bundle) };
+    let stored = Stored { report: render::json::pretty(report), bundle };
     if stored.size() > REPORT_BYTES {
         return withheld(format!(
             "The report was not published, because with its bundle it is larger than {} MiB.",

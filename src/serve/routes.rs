@@ -29,6 +29,9 @@ const HEADERS: [(&str, &str); 5] = [
     ("cache-control", "no-store"),
 ];
 
+/// Of each body. It needs no share of the room, so large bodies that stall cannot block usual ones.
+const FREE_BYTES: usize = 64 * 1024;
+
 static BODY_ROOM: Semaphore = Semaphore::const_new(limits::BUFFERED_REQUEST_BYTES);
 
 pub fn router(service: Arc<Service>) -> Router {
@@ -111,7 +114,7 @@ async fn buffer(body: Body) -> Result<(Vec<u8>, Option<SemaphorePermit<'static>>
             held = Err(Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, message));
         } else if let Ok((bytes, room)) = &mut held {
             bytes.extend_from_slice(&chunk);
-            match (BODY_ROOM.try_acquire_many(chunk.len() as u32), room.as_mut()) {
+            match (BODY_ROOM.try_acquire_many(chunk.len().min(size.saturating_sub(FREE_BYTES)) as u32), room.as_mut()) {
                 (Ok(more), Some(room)) => room.merge(more),
                 (Ok(more), None) => *room = Some(more),
                 (Err(_), _) => held = Err(Refusal::busy("The service is busy with other requests.", Duration::ZERO)),

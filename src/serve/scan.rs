@@ -5,6 +5,7 @@ use super::refusal::{Refusal, Result, json, read_json};
 use super::{Service, Shared, metrics, off_thread, published};
 use crate::capture::{Capture, SourceKind};
 use crate::evidence::bundle;
+use crate::evidence::secrets::{Sensitivity, sensitivity};
 use crate::inspect::Inspector;
 use crate::judge::{Listing, compare, judge};
 use crate::limits;
@@ -19,6 +20,8 @@ use axum::body::Bytes;
 use axum::extract::State;
 use axum::http::StatusCode;
 use axum::response::Response;
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use std::sync::Arc;
@@ -28,6 +31,7 @@ use std::sync::Arc;
 struct ScanRequest {
     target: Option<String>,
     card: Option<Value>,
+    card_base64: Option<String>,
     jwks: Option<Value>,
     policy: Option<String>,
     #[serde(default)]
@@ -45,10 +49,11 @@ struct DiffRequest {
 }
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields, expecting = "an object with `target` or `card`")]
+#[serde(rename_all = "camelCase", deny_unknown_fields, expecting = "an object with `target` or `card`")]
 struct Subject {
     target: Option<String>,
     card: Option<Value>,
+    card_base64: Option<String>,
 }
 
 /// Each preset as it is, and with a signature required.
@@ -93,8 +98,7 @@ impl Presets {
     pub fn new() -> Self {
         Self(["default", "strict", "interop"].map(|name| {
             let preset = Policy::preset(name).expect("a listed preset");
-            [false, true]
-                .map(|is_required| preset.clone().amended(|settings| settings.require_signature |= is_required).into())
+            [preset.clone().into(), preset.requiring_signature().into()]
         }))
     }
 
@@ -106,11 +110,15 @@ impl Presets {
 
 impl Subject {
     async fn collect(self, name: &str, inspector: &Inspector, caller: Caller) -> Result<Capture> {
-        match (self.target, self.card) {
-            (Some(url), None) => Ok(Box::pin(inspector.collect(&caller.target(web_url(&url)?))).await),
-            (None, Some(Value::String(text))) => Ok(inspector.collect_bytes(name, text.as_bytes())),
+        match (self.target, self.card, self.card_base64) {
+            (Some(url), None, None) => Ok(Box::pin(inspector.collect(&caller.target(web_url(&url)?))).await),
+            (None, Some(Value::String(text)), None) => Ok(inspector.collect_bytes(name, text.as_bytes())),
+            (None, None, Some(encoded)) => {
+                let bytes = STANDARD.decode(encoded).map_err(|_| Refusal::bad("`cardBase64` is not base64."))?;
+                Ok(inspector.collect_bytes(name, &bytes))
+            }
             // Parsing it here would hide a repeated member.
-            (None, Some(_)) => Err(Refusal::bad("`card` must be the card's text, as a JSON string.")),
+            (None, Some(_), None) => Err(Refusal::bad("`card` must be the card's text, as a JSON string.")),
             _ => Err(Refusal::bad("Give either `target` or `card`.")),
         }
     }
@@ -140,8 +148,9 @@ async fn scan(
     let request: ScanRequest = read_json(&body)?;
     let policy = service.presets.get(request.policy.as_deref().unwrap_or("default"), request.require_signature)?;
     let inspector = Inspector { policy, keys: supplied_keys(request.jwks)?, ..service.inspector.clone() };
-    let capture =
-        Subject { target: request.target, card: request.card }.collect("card.json", &inspector, caller).await?;
+    let capture = Subject { target: request.target, card: request.card, card_base64: request.card_base64 }
+        .collect("card.json", &inspector, caller)
+        .await?;
     off_thread(move || {
         let _permit = permit;
         let scanned = Scanned { report: judge(&capture, &inspector.policy), capture, policy: inspector.policy };
@@ -171,7 +180,7 @@ pub async fn view(State(service): Shared, caller: Caller, body: Bytes) -> Result
             command: command(capture, policy),
             publication,
             has_bundle: bundle.is_some(),
-            holds_a_secret: bundle::holds_a_secret(capture),
+            holds_a_secret: sensitivity(capture) == Sensitivity::Secret,
         };
         Ok(json(&json!({"html": result.to_string(), "report": render::json::pretty(report), "bundle": bundle})))
     })

@@ -61,3 +61,11 @@ fn no_policy_is_picked_up_from_the_working_folder() {
     sandbox.run("scan -").stdin("{}").json().exits(1);
     sandbox.run("scan - --policy default").stdin("{}").json().exits(1);
 }
+
+#[test]
+fn help_and_man_pages_describe_each_command() {
+    let sandbox = Sandbox::new();
+    sandbox.run("man pages").text().exits(0);
+    assert!(sandbox.read("pages/a2a-evidence-scan.1").contains(r"\-\-require\-signature"));
+    assert!(sandbox.run("scan --help").text().stdout.starts_with("Inspect cards."));
+}

@@ -2,6 +2,7 @@
 
 mod support;
 
+mod action;
 mod addresses;
 mod attestations;
 mod budgets;
@@ -12,6 +13,8 @@ mod discovery;
 mod files;
 mod fleets;
 mod formats;
+#[cfg(feature = "probe")]
+mod fuzzed;
 mod generated;
 mod invocation;
 mod keys;

@@ -65,3 +65,40 @@ fn the_sample_policy_loads() {
         "release"
     );
 }
+
+#[test]
+fn the_readme() {
+    let (script, origin) = (code_blocks("README.md", "sh").concat(), signed_origin(&Signer::es256()));
+    let [example, "cargo test", gate] = script.lines().collect::<Vec<_>>()[..] else {
+        panic!("a command is not tested")
+    };
+    let mut example = Run::new(example.strip_prefix("cargo run --release -- ").unwrap());
+    example.command.current_dir(repository(""));
+    example.text().exits(0).says(&code_blocks("README.md", "text")[0]);
+    let gate = gate.strip_prefix("a2a-evidence ").unwrap().replace("https://agent.example.com", &origin.url(""));
+    Run::new(&gate).trusting().text().exits(0);
+}
+
+#[test]
+fn the_policy_that_skips_signatures_passes_a_tampered_card() {
+    let signer = Signer::es256();
+    let tampered = patched(signer.sign(card(), json!({})), json!({"name": "Another"}));
+    let scan = || scan_card(&tampered).keys(&key_set(&[&signer]));
+    scan().json().exits(1);
+    scan().policy(&code_blocks("docs/migrating.md", "toml")[0]).json().exits(0).has_verdict("does_not_verify");
+}
+
+#[test]
+fn links_lead_somewhere() {
+    let docs = std::fs::read_dir(repository("docs")).unwrap().map(|page| page.unwrap().path());
+    for page in docs.chain(["README.md", "SECURITY.md"].map(repository)) {
+        let text = std::fs::read_to_string(&page).unwrap();
+        for event in pulldown_cmark::Parser::new(&text) {
+            let pulldown_cmark::Event::Start(pulldown_cmark::Tag::Link { dest_url: link, .. }) = event else {
+                continue;
+            };
+            let path = link.split('#').next().unwrap();
+            assert!(link.starts_with("https:") || page.with_file_name(path).exists(), "{link} in {}", page.display());
+        }
+    }
+}

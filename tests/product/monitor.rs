@@ -171,3 +171,34 @@ fn a_database_of_format_1_opens_whole() {
         .unwrap();
     serve(&sandbox, "").gets_refused("a newer release wrote it");
 }
+
+#[test]
+fn a_failing_second_key_set_hides_no_change_and_invents_none() {
+    let (service, origin, hook) = (Service::new(""), Server::https(), receiver(200));
+    let [first, second, other] = ["a", "b", "c"].map(|kid| Signer::new("ES256", kid));
+    let signed_by = |signer: &Signer| {
+        let entries = [(signer, KEYS_PATH), (&second, "/b")]
+            .map(|(signer, path)| signer.sign(card(), json!({"jku": origin.url(path)}))["signatures"][0].take());
+        card_with(json!({"signatures": entries}))
+    };
+    origin
+        .serve(CARD_PATH, &signed_by(&first))
+        .serve(KEYS_PATH, &key_set(&[&first, &other]))
+        .serve("/b", &key_set(&[&second]));
+    register(&service, &origin, &hook, json!({}));
+    eventually(|| history(&service, "checks").pop());
+    origin.reply("/b", Reply::status(503));
+    await_checks(&service, 4);
+    assert!(history(&service, "events").is_empty());
+    origin.serve(CARD_PATH, &signed_by(&other));
+    assert_eq!(delivery(&hook, 0)["event"], "key_changed");
+}
+
+#[test]
+fn removing_a_webhook_settles_its_events() {
+    let (service, origin, hook) = (Service::new(""), Server::https(), receiver(503));
+    register(&service, &origin, &hook, json!({}));
+    eventually(|| history(&service, "events").pop().filter(|event| event["attempts"] != 0));
+    service.post(OPERATOR, AGENTS, json!({"url": origin.url(""), "name": "Clerk"})).is(200);
+    assert_eq!(history(&service, "events")[0]["delivery"], "failed");
+}

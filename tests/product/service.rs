@@ -144,9 +144,23 @@ fn a_secret_is_neither_published_nor_shown() {
         .never_says("permalink")
         .never_says(&secret);
     service.post(VISITOR, "/view/scan", request).says("Call with ***").never_says(&secret);
-    let broken =
-        service.post(VISITOR, "/api/scan", json!({"card": "{\"password\": \"hunter2hunter2\",", "publish": true})).json;
-    let api = broken["permalink"].as_str().unwrap().replace("/r/", "GET /api/reports/");
+    let with_keys = patched(published(&card()), json!({"jwks": {"keys": [], "note": secret}}));
+    let in_header = published(&Signer::es256().sign(card(), json!({"jwk": Signer::es256().private_jwk()})));
+    for request in [with_keys, in_header, json!({"target": format!("https://127.0.0.1:1/{secret}"), "publish": true})] {
+        service.post(VISITOR, "/api/scan", request).says("holds a secret");
+    }
+    let link = |request| {
+        service.post(VISITOR, "/api/scan", request).json["permalink"]
+            .as_str()
+            .unwrap()
+            .replace("/r/", "GET /api/reports/")
+    };
+    let signer = Signer::es256();
+    let healthy = patched(published(&signer.sign(card(), json!({}))), json!({"jwks": key_set(&[&signer])}));
+    service.ask(VISITOR, &format!("{}/bundle", link(healthy))).is(200);
+    let masked = published(&card_with(json!({"documentationUrl": "https://a.example/d?sig=Sup3rS3cretValue9"})));
+    service.ask(VISITOR, &format!("{}/bundle", link(masked))).is(404);
+    let api = link(json!({"card": "{\"password\": \"hunter2hunter2\",", "publish": true}));
     service.ask(VISITOR, &api).is(200).never_says("hunter2");
     service.ask(VISITOR, &format!("{api}/bundle")).is(404);
 }

@@ -69,6 +69,7 @@ pub fn read_agents(text: &str, min_interval: u32) -> std::result::Result<Vec<Age
     #[derive(Deserialize)]
     #[serde(deny_unknown_fields)]
     struct File {
+        #[serde(default)]
         agent: Vec<Spanned<Registration>>,
     }
     let checked = |table: Spanned<Registration>| {

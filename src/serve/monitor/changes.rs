@@ -3,10 +3,13 @@
 use super::record::{Check, Event, Kind, State};
 use crate::capture::Capture;
 use crate::card;
+use crate::digest::sha256_hex;
+use crate::json::Value;
 use crate::judge::compare;
 use crate::policy::Policy;
 use crate::render::view::count;
 use crate::report::{ChangeReport, Report};
+use crate::signature::Verdict;
 use crate::text::quote_list;
 use std::collections::BTreeSet;
 
@@ -21,9 +24,10 @@ pub struct Inspection<'a> {
     pub report: &'a Report,
     pub policy: &'a Policy,
     pub check: &'a Check,
+    pub content_sha256: Option<String>,
 }
 
-/// `earlier` is the capture of the last change, which is needed only if the card's bytes differ.
+/// `earlier` is the capture of the last change, which is needed only if the card's content differs.
 pub fn advance(state: &mut State, now: &Inspection, earlier: Option<&Capture>) -> Vec<Event> {
     let check = now.check;
     let mut events = Vec::new();
@@ -33,11 +37,15 @@ pub fn advance(state: &mut State, now: &Inspection, earlier: Option<&Capture>) -
         (Some(false), true) => add(Kind::Recovered, "The card can be retrieved again.".to_owned(), Vec::new()),
         _ => {}
     }
-    let (Some(card), Some(verdict)) = (&now.report.card, check.verdict) else { return events };
+    let (Some(content), Some(verdict)) = (&now.content_sha256, check.verdict) else { return events };
 
-    if state.card_sha256.replace(card.sha256.clone()).is_some_and(|old| old != card.sha256) {
+    if state.content_sha256.replace(content.clone()).is_some_and(|old| old != *content) {
         match earlier.map(|earlier| content_changes(earlier, now)) {
-            None => add(Kind::CardChanged, "The card's bytes changed.".to_owned(), Vec::new()),
+            None => add(
+                Kind::CardChanged,
+                "The card changed. No earlier bundle could be kept to compare it with.".to_owned(),
+                Vec::new(),
+            ),
             Some(mut diff) if !diff.is_empty() => {
                 let detail = format!(
                     "{}, the gravest of class {}: {}",
@@ -57,12 +65,11 @@ pub fn advance(state: &mut State, now: &Inspection, earlier: Option<&Capture>) -
     };
     let has_key_fault = now.capture.key_sets.iter().any(|retrieval| is_transient(&retrieval.result));
     state.key_faults = if has_key_fault { state.key_faults.saturating_add(1) } else { 0 };
-    if (1..=TOLERATED_KEY_FAULTS).contains(&state.key_faults) {
-        return events;
-    }
     let signatures = now.report.signature.iter().flat_map(|summary| &summary.signatures);
+    let tried = signatures.filter_map(|signature| Some(signature.key.as_ref()?.thumbprint.clone()));
+    // A key that could not be retrieved has not gone.
     let thumbprints: BTreeSet<String> =
-        signatures.filter_map(|signature| Some(signature.key.as_ref()?.thumbprint.clone())).collect();
+        tried.chain(state.thumbprints.iter().filter(|_| has_key_fault).cloned()).collect();
     // Keys are remembered through a spell without any, so that a swap cannot hide behind one.
     if !thumbprints.is_empty() && thumbprints != state.thumbprints {
         let old = std::mem::replace(&mut state.thumbprints, thumbprints);
@@ -71,7 +78,8 @@ pub fn advance(state: &mut State, now: &Inspection, earlier: Option<&Capture>) -
             add(Kind::KeyChanged, format!("The signing key was {before}, and is now {after}."), Vec::new());
         }
     }
-    if let Some(old) = state.verdict.replace(verdict).filter(|old| *old != verdict) {
+    let is_a_hiccup = verdict == Verdict::KeyUnavailable && (1..=TOLERATED_KEY_FAULTS).contains(&state.key_faults);
+    if !is_a_hiccup && let Some(old) = state.verdict.replace(verdict).filter(|old| *old != verdict) {
         add(
             Kind::VerdictChanged,
             format!("The verdict was `{}`, and is now `{}`.", old.name(), verdict.name()),
@@ -81,14 +89,17 @@ pub fn advance(state: &mut State, now: &Inspection, earlier: Option<&Capture>) -
     events
 }
 
-/// Signatures have events of their own, and many servers sign afresh for every request.
+/// Signatures are left out: they have events of their own, and many servers sign afresh for every
+/// request. All documents that are no card count as the same.
+pub fn content_sha256(capture: &Capture) -> Option<String> {
+    let content = card::with_card(&capture.card.as_ref().ok()?.bytes, |card| {
+        let members = card.root.members().iter().filter(|member| member.name != "signatures");
+        card.root.with(Value::Object(members.cloned().collect())).to_jcs()
+    });
+    Some(sha256_hex(&content.unwrap_or_default()))
+}
+
 fn content_changes(earlier: &Capture, now: &Inspection) -> Vec<ChangeReport> {
-    let is_card = |capture: &Capture| {
-        capture.card.as_ref().is_ok_and(|document| card::with_card(&document.bytes, |_| ()).is_some())
-    };
-    if !is_card(earlier) && !is_card(now.capture) {
-        return Vec::new();
-    }
     let mut changes = compare(earlier, now.capture, now.policy).changes.unwrap_or_default();
     changes.retain(|change| change.pointer != "/signatures");
     changes

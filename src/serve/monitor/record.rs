@@ -25,7 +25,7 @@ pub struct Monitored {
 #[serde(rename_all = "camelCase", default)]
 pub struct State {
     pub last_check: Option<Check>,
-    pub card_sha256: Option<String>,
+    pub content_sha256: Option<String>,
     /// Of the last change.
     pub bundle: Option<i64>,
     pub verdict: Option<Verdict>,

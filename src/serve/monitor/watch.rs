@@ -1,6 +1,6 @@
 //! One task for each agent, so that none can hold up another.
 
-use super::changes::{Inspection, advance};
+use super::changes::{Inspection, advance, content_sha256};
 use super::record::{Check, DAY, Kind, Monitored};
 use super::{Agent, webhook};
 use crate::capture::Capture;
@@ -27,7 +27,14 @@ const STAGGER: Duration = Duration::from_millis(20);
 static JUDGES: Semaphore = Semaphore::const_new(4);
 
 #[derive(Default)]
-pub struct Watchers(Mutex<HashMap<i64, AbortHandle>>);
+pub struct Watchers(Mutex<HashMap<i64, (AbortHandle, Desk)>>);
+
+/// Passed on to an agent's next task, since a check that is being stored outlives an abort.
+#[derive(Clone, Default)]
+struct Desk {
+    one_check_at_a_time: Arc<tokio::sync::Mutex<()>>,
+    news: Arc<Notify>,
+}
 
 impl Watchers {
     pub fn count(&self) -> usize {
@@ -35,11 +42,11 @@ impl Watchers {
     }
 
     pub fn stop(&self, id: i64) {
-        lock(&self.0).remove(&id).iter().for_each(AbortHandle::abort);
+        lock(&self.0).remove(&id).iter().for_each(|(task, _)| task.abort());
     }
 
     pub fn stop_all(&self) {
-        lock(&self.0).drain().for_each(|(_, task)| task.abort());
+        lock(&self.0).drain().for_each(|(_, (task, _))| task.abort());
     }
 }
 
@@ -59,34 +66,33 @@ pub async fn start(service: &Arc<Service>, listed: Vec<Agent>) -> Result<()> {
 
 /// Replaces any task that the agent has.
 pub fn watch(service: &Arc<Service>, Monitored { id, agent, .. }: Monitored, delay: Duration) {
-    let own = service.clone();
+    let mut watchers = lock(&service.watchers.0);
+    let desk = watchers.remove(&id).inspect(|(task, _)| task.abort()).map(|(_, desk)| desk).unwrap_or_default();
+    let (service, own) = (service.clone(), desk.clone());
     let task = tokio::spawn(async move {
-        let news = Notify::new();
         tokio::join!(
-            check_on_schedule(&own, id, &agent, delay, &news),
-            webhook::deliver_in_order(&own, id, &agent, &news)
+            check_on_schedule(&service, id, &agent, delay, &own),
+            webhook::deliver_in_order(&service, id, &agent, &own.news)
         );
     });
-    lock(&service.watchers.0).insert(id, task.abort_handle()).iter().for_each(AbortHandle::abort);
+    watchers.insert(id, (task.abort_handle(), desk));
 }
 
-async fn check_on_schedule(service: &Arc<Service>, id: i64, agent: &Agent, delay: Duration, news: &Notify) {
+async fn check_on_schedule(service: &Arc<Service>, id: i64, agent: &Agent, delay: Duration, desk: &Desk) {
     let interval = agent.interval_seconds.max(service.config.min_interval);
     let mut schedule = interval_at(Instant::now() + delay, Duration::from_secs(interval.into()));
     schedule.set_missed_tick_behavior(MissedTickBehavior::Skip);
     loop {
         let is_late = schedule.tick().await.elapsed() > Duration::from_secs(1);
         service.metrics.add(metrics::LATE_CHECKS, &[], f64::from(is_late));
-        match Box::pin(check(service, id, agent)).await {
-            Ok(true) => news.notify_one(),
-            Ok(false) => {}
-            Err(error) => service.log.write("error", json!({"agent": id, "error": error.to_string()})),
+        if let Err(error) = Box::pin(check(service, id, agent, desk.clone())).await {
+            service.log.write("error", json!({"agent": id, "error": error.to_string()}));
         }
     }
 }
 
-/// Returns whether there are new events.
-async fn check(service: &Arc<Service>, id: i64, agent: &Agent) -> Result<bool> {
+async fn check(service: &Arc<Service>, id: i64, agent: &Agent, desk: Desk) -> Result<()> {
+    let only_check = desk.one_check_at_a_time.lock_owned().await;
     let (target, ts) = (Caller::Operator.target(agent.url.clone()), now());
     let capture = match agent.probe {
         true => probe::collect(&service.inspector, &target, &probe::Options::default()).await,
@@ -94,30 +100,33 @@ async fn check(service: &Arc<Service>, id: i64, agent: &Agent) -> Result<bool> {
     };
     let (service, turn) = (service.clone(), JUDGES.acquire().await);
     off_thread(move || {
-        let _turn = turn;
-        record(&service, id, &capture, ts)
+        let _held = (turn, only_check);
+        if record(&service, id, &capture, ts)? {
+            desk.news.notify_one();
+        }
+        Ok(())
     })
     .await?
 }
 
 /// The check, its events, its bundle and the new state are stored together or not at all.
+/// Returns whether there are events.
 fn record(service: &Service, id: i64, capture: &Capture, ts: i64) -> Result<bool> {
     let policy = &service.inspector.policy;
     let report = judge(capture, policy);
-    let check = Check::of(&report, ts);
+    let (check, content_sha256) = (Check::of(&report, ts), content_sha256(capture));
     let (Monitored { agent, mut state, .. }, earlier) = service
         .store
         .read_blocking(|db| {
             let Some(monitored) = agents::get(db, id)? else { return Ok(None) };
-            let differs =
-                report.card.as_ref().is_some_and(|card| monitored.state.card_sha256.as_ref() != Some(&card.sha256));
+            let differs = check.up && monitored.state.content_sha256 != content_sha256;
             let earlier =
                 monitored.state.bundle.filter(|_| differs).map(|bundle| history::bundle(db, bundle)).transpose()?;
             Ok(Some((monitored, earlier.flatten())))
         })?
         .ok_or_else(|| Refusal::missing("agent"))?;
     let earlier = earlier.and_then(|text| bundle::read(text.as_bytes()).ok());
-    let inspection = Inspection { capture, report: &report, policy, check: &check };
+    let inspection = Inspection { capture, report: &report, policy, check: &check, content_sha256 };
     let found = advance(&mut state, &inspection, earlier.as_ref().map(|bundle| &bundle.capture));
     let is_change = found.iter().any(|event| !matches!(event.event, Kind::Down | Kind::Recovered));
     let is_baseline = is_change || (check.up && state.bundle.is_none());

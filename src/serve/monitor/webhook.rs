@@ -58,7 +58,7 @@ async fn deliver_oldest(service: &Service, id: i64, agent: &Agent, url: &Url) ->
     let delivery = fault.as_ref().map_or("delivered", |fault| if is_hopeless(fault) { "failed" } else { "pending" });
     let error = fault.map(|fault| fault.message);
     service.metrics.add(metrics::DELIVERIES, &[("result", delivery)], 1.0);
-    service.log.write("delivery", json!({"agent": id, "event": recorded.id, "result": delivery, "error": error}));
+    service.log.write("delivery", json!({"agent": id, "event": recorded.id, "result": delivery}));
     service.store.write(move |db| events::note_attempt(db, recorded.id, delivery, error.as_deref())).await?;
     Ok(Some(delivery != "pending"))
 }

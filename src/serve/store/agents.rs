@@ -18,7 +18,10 @@ pub fn save(db: &Connection, agent: &Agent) -> Result<(Monitored, bool)> {
         (values.0, values.1, &values.2),
         read,
     )? {
-        Some(updated) => Ok((updated, false)),
+        Some(updated) => {
+            let sql = "UPDATE events SET delivery = 'failed' WHERE agent = ? AND delivery = 'pending' AND ?";
+            run(db, sql, (updated.id, agent.webhook.is_none())).map(|_| (updated, false))
+        }
         None => Ok((
             db.query_one("INSERT INTO agents (url, name, settings) VALUES (?, ?, ?) RETURNING *", values, read)?,
             true,
@@ -35,7 +38,7 @@ pub fn get(db: &Connection, id: i64) -> Result<Option<Monitored>> {
 }
 
 pub fn at(db: &Connection, url: &Url) -> Result<Option<Monitored>> {
-    first(db, "SELECT * FROM agents WHERE url = ? ORDER BY id", [url.as_str()], read)
+    first(db, "SELECT * FROM agents WHERE url = ? ORDER BY state ->> '$.lastCheck.ts' DESC", [url.as_str()], read)
 }
 
 pub fn set_state(db: &Connection, id: i64, state: &State) -> Result<usize> {

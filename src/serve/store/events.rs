@@ -36,12 +36,7 @@ pub fn add(db: &Connection, agent: i64, event: &Event, bundle: Option<i64>, has_
 
 /// The newest first.
 pub fn list(db: &Connection, agent: i64, before: i64, limit: u32) -> Result<Vec<Recorded>> {
-    all(
-        db,
-        "SELECT * FROM events WHERE agent = ? AND ts < ? ORDER BY ts DESC, id DESC LIMIT ?",
-        (agent, before, limit),
-        read,
-    )
+    all(db, "SELECT * FROM events WHERE agent = ? AND id < ? ORDER BY id DESC LIMIT ?", (agent, before, limit), read)
 }
 
 pub fn oldest_pending(db: &Connection, agent: i64) -> Result<Option<Recorded>> {
@@ -55,7 +50,7 @@ pub fn count_pending(db: &Connection) -> Result<i64> {
 pub fn note_attempt(db: &Connection, id: i64, delivery: &str, error: Option<&str>) -> Result<usize> {
     run(
         db,
-        "UPDATE events SET delivery = ?, last_error = ?, attempts = attempts + 1 WHERE id = ?",
+        "UPDATE events SET delivery = ?, last_error = ?, attempts = attempts + 1 WHERE id = ? AND delivery = 'pending'",
         (delivery, error, id),
     )
 }

@@ -1,0 +1,26 @@
+name: CI
+on: { push: { branches: [main] }, pull_request: {} }
+permissions: { contents: read }
+
+jobs:
+  checks:
+    runs-on: ubuntu-latest
+    container: rust:1.95-trixie
+    steps:
+      - uses: actions/checkout@v5
+        with: { persist-credentials: false }
+      - run: .ci/run
+
+  action:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v5
+        with: { persist-credentials: false }
+      - id: gate
+        uses: ./
+        with:
+          card: testvectors/example/card.json
+          jwks: testvectors/example/jwks.json
+          require-signature: true
+      - run: test "$VERDICT" = verified
+        env: { VERDICT: "${{ steps.gate.outputs.verdict }}" }

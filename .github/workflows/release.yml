@@ -1,0 +1,40 @@
+name: Release
+on: { push: { tags: ["v[0-9]+.[0-9]+.[0-9]+"] } }
+permissions: { contents: read }
+defaults: { run: { shell: bash } }
+
+jobs:
+  build:
+    strategy:
+      matrix: { runner: [ubuntu-22.04, ubuntu-22.04-arm, macos-latest, windows-latest] }
+    runs-on: ${{ matrix.runner }}
+    steps:
+      - uses: actions/checkout@v5
+        with: { persist-credentials: false }
+      - run: rustup default 1.95.0
+      - run: pipx run maturin build --release --out dist
+      - name: Try the binary
+        run: |
+          test "$(target/release/a2a-evidence --version)" = "a2a-evidence ${GITHUB_REF_NAME#v}"
+          target/release/a2a-evidence scan testvectors/example/card.json --jwks testvectors/example/jwks.json --require-signature
+      - name: Pack it
+        run: |
+          mkdir archive
+          cp target/release/a2a-evidence LICENSE archive
+          target/release/a2a-evidence man archive/man
+          tar -czf "dist/a2a-evidence-$RUNNER_OS-$RUNNER_ARCH.tar.gz" -C archive .
+      - uses: actions/upload-artifact@v4
+        with: { name: "${{ matrix.runner }}", path: dist }
+
+  publish:
+    needs: build
+    runs-on: ubuntu-latest
+    permissions: { contents: write, id-token: write, attestations: write }
+    steps:
+      - uses: actions/download-artifact@v5
+        with: { merge-multiple: true }
+      - run: sha256sum a2a* >SHA256SUMS
+      - uses: actions/attest-build-provenance@v3
+        with: { subject-checksums: SHA256SUMS }
+      - run: gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --verify-tag --generate-notes a2a* SHA256SUMS
+        env: { GH_TOKEN: "${{ github.token }}" }
