@@ -12,7 +12,7 @@ use crate::policy::{Policy, Settings};
 use crate::report::Report;
 use crate::signature::{KeyRetrieval, KeySet};
 
-use crate::text::{self, KnownSecrets, quote, visible};
+use crate::text::{self, KnownSecrets, quote_up_to, visible};
 use crate::{card, limits, render};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -198,7 +198,8 @@ fn repeats_a_credential(capture: &Capture) -> bool {
 
 pub fn read(bytes: &[u8]) -> Result<Bundle, BundleError> {
     let (Ok(text) | Err(text)) = text::decode(bytes);
-    let damaged = |error: serde_json::Error| BundleError::Damaged(quote(&error.to_string()));
+    let damaged =
+        |error: serde_json::Error| BundleError::Damaged(quote_up_to(&error.to_string().replace('`', "'"), 200));
     match serde_json::from_str::<Label>(&text) {
         Ok(label) if label.format != FORMAT => return Err(BundleError::NotABundle),
         Ok(label) if label.format_version > FORMAT_VERSION => return Err(BundleError::Newer(label.format_version)),

@@ -1,9 +1,9 @@
 //! A grade or a verdict as an image.
 
 use super::caller::{Caller, web_url};
-use super::monitor::Check;
 use super::refusal::{Result, read_query};
 use super::store::agents;
+use super::store::record::Check;
 use super::{Service, Shared, lock, now, off_thread};
 use crate::judge::judge;
 use crate::limits;

@@ -17,7 +17,8 @@ mod store;
 
 pub use admission::AdmissionLimits;
 pub use listener::{Server, StartError};
-pub use monitor::{Agent, read_agents};
+pub use monitor::read_agents;
+pub use store::record::Agent;
 
 use crate::fetch::Network;
 use crate::inspect::Inspector;

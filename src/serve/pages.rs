@@ -85,7 +85,7 @@ pub async fn about(State(service): Shared) -> Response {
 
 pub async fn status(State(service): Shared, operator: Result<Operator>) -> Response {
     let min_interval = service.config.min_interval;
-    let body = Status { min_interval, usual_interval: min_interval.max(super::monitor::USUAL_INTERVAL) };
+    let body = Status { min_interval, usual_interval: min_interval.max(super::store::record::USUAL_INTERVAL) };
     for_operator(operator, page("Monitor", "/status.html", &body))
 }
 

@@ -3,12 +3,13 @@
 use super::caller::Operator;
 use super::pages::{self, age};
 use super::refusal::{Refusal, Result, json_text};
-use super::scan::Scanned;
 use super::store::reports::{self, Stored};
 use super::{Service, Shared, now, off_thread, unguessable};
+use crate::capture::Capture;
 use crate::evidence::bundle;
 use crate::evidence::secrets::{Sensitivity, sensitivity};
 use crate::judge::Listing;
+use crate::policy::Policy;
 use crate::render::html::ReportView;
 use crate::render::{self, view};
 use crate::report::Report;
@@ -34,7 +35,7 @@ struct PublishedView<'a> {
 }
 
 /// Returns the permalink once the report is on disk. Blocks.
-pub fn publish(service: &Service, Scanned { capture, policy, report }: &Scanned) -> Result<String> {
+pub fn publish(service: &Service, capture: &Capture, policy: &Policy, report: &Report) -> Result<String> {
     let withheld = |why| Err(Refusal::new(StatusCode::UNPROCESSABLE_ENTITY, why));
     let bundle = match (bundle::write(capture, policy, report), sensitivity(capture)) {
         (Ok(bundle), Sensitivity::None) => Some(bundle),

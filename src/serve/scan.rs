@@ -59,10 +59,10 @@ struct Subject {
 /// Each preset as it is, and with a signature required.
 pub struct Presets([[Arc<Policy>; 2]; 3]);
 
-pub struct Scanned {
-    pub capture: Capture,
-    pub policy: Arc<Policy>,
-    pub report: Report,
+struct Scanned {
+    capture: Capture,
+    policy: Arc<Policy>,
+    report: Report,
 }
 
 type Publication = Option<Result<String>>;
@@ -155,7 +155,10 @@ async fn scan(
         let _permit = permit;
         let scanned = Scanned { report: judge(&capture, &inspector.policy), capture, policy: inspector.policy };
         service.metrics.add(metrics::INSPECTIONS, &[("result", &view::outcome(&scanned.report).0.to_lowercase())], 1.0);
-        answer(&scanned, request.publish.then(|| published::publish(&service, &scanned)))
+        answer(
+            &scanned,
+            request.publish.then(|| published::publish(&service, &scanned.capture, &scanned.policy, &scanned.report)),
+        )
     })
     .await?
 }

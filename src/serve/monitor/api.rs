@@ -1,10 +1,10 @@
 //! The monitor as JSON.
 
-use super::agent::Registration;
-use super::record::{Monitored, Period};
+use super::registration::Registration;
 use super::watch::watch;
 use crate::serve::caller::Operator;
 use crate::serve::refusal::{Refusal, Result, json, json_text, read_json, read_query};
+use crate::serve::store::record::{Monitored, Period};
 use crate::serve::store::{agents, events, history};
 use crate::serve::{Service, Shared, now};
 use crate::text::redact_url;

@@ -1,6 +1,5 @@
 //! From the last state and a new inspection to events. Touches no socket, file or clock.
 
-use super::record::{Check, Event, Kind, State};
 use crate::capture::Capture;
 use crate::card;
 use crate::digest::sha256_hex;
@@ -9,6 +8,7 @@ use crate::judge::compare;
 use crate::policy::Policy;
 use crate::render::view::count;
 use crate::report::{ChangeReport, Report};
+use crate::serve::store::record::{Check, Event, Kind, State};
 use crate::signature::Verdict;
 use crate::text::quote_list;
 use std::collections::BTreeSet;

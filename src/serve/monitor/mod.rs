@@ -1,13 +1,11 @@
 //! Scheduled checks of the operator's agents, and alerts when something changes.
 
-mod agent;
 pub mod api;
 mod changes;
-mod record;
+mod registration;
 pub mod view;
 mod watch;
 mod webhook;
 
-pub use agent::{Agent, USUAL_INTERVAL, read_agents};
-pub use record::{Check, DAY, Event, Monitored, PERIOD, Period, State};
+pub use registration::read_agents;
 pub use watch::{Watchers, start};

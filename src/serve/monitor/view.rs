@@ -1,7 +1,6 @@
 //! The monitor as fragments of its page.
 
 use super::api::{find, overview};
-use super::record::{Check, DAY, Kind, Monitored, PERIOD, Period};
 use crate::render::html::{prose, tone_class};
 use crate::render::{comparison, view};
 use crate::serve::caller::Operator;
@@ -9,6 +8,7 @@ use crate::serve::pages::age;
 use crate::serve::refusal::{Result, json};
 use crate::serve::store::events::{self, Recorded};
 use crate::serve::store::history;
+use crate::serve::store::record::{Check, DAY, Kind, Monitored, PERIOD, Period};
 use crate::serve::{Shared, now, off_thread};
 use crate::text::{redact_url, visible};
 use askama::Template;

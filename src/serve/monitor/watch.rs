@@ -1,14 +1,14 @@
 //! One task for each agent, so that none can hold up another.
 
 use super::changes::{Inspection, advance, content_sha256};
-use super::record::{Check, DAY, Kind, Monitored};
-use super::{Agent, webhook};
+use super::webhook;
 use crate::capture::Capture;
 use crate::evidence::bundle;
 use crate::judge::judge;
 use crate::probe;
 use crate::serve::caller::Caller;
 use crate::serve::refusal::{Refusal, Result};
+use crate::serve::store::record::{Agent, Check, DAY, Kind, Monitored};
 use crate::serve::store::{agents, events, history};
 use crate::serve::{Service, lock, metrics, now, off_thread};
 use rusqlite::Connection;

@@ -1,13 +1,11 @@
 //! Delivers an agent's stored events, in order and at least once.
 
-use super::Agent;
-use super::agent::WebhookFormat;
-use super::record::DAY;
 use crate::digest::hmac_sha256_hex;
 use crate::fetch::{Route, explain};
 use crate::render;
 use crate::serve::refusal::Result;
 use crate::serve::store::events::{self, Recorded};
+use crate::serve::store::record::{Agent, DAY, WebhookFormat};
 use crate::serve::{Service, metrics, now};
 use crate::text::{head, redact_url};
 use reqwest::StatusCode;

@@ -1,7 +1,7 @@
 //! Monitored agents, and what was last known of each.
 
+use super::record::{Agent, Monitored, State};
 use super::{Json, all, first, json, run};
-use crate::serve::monitor::{Agent, Monitored, State};
 use rusqlite::{Connection, Result, Row};
 use url::Url;
 

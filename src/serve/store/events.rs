@@ -1,7 +1,7 @@
 //! Events, and how far their delivery has come.
 
+use super::record::Event;
 use super::{Json, all, first, json, run};
-use crate::serve::monitor::Event;
 use rusqlite::{Connection, Result, Row};
 use serde::Serialize;
 

@@ -1,8 +1,8 @@
 //! Checks, their totals by half hour, and the bundles of changes.
 
+use super::record::{Check, DAY, PERIOD, Period};
 use super::{Json, all, first, json, run};
 use crate::limits;
-use crate::serve::monitor::{Check, DAY, PERIOD, Period};
 use rusqlite::{Connection, Result};
 
 pub fn add_check(db: &Connection, agent: i64, check: &Check) -> Result<usize> {

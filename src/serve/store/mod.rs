@@ -6,6 +6,7 @@
 pub mod agents;
 pub mod events;
 pub mod history;
+pub mod record;
 pub mod reports;
 
 use super::off_thread;

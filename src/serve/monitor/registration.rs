@@ -2,33 +2,12 @@
 
 use crate::serve::caller::web_url;
 use crate::serve::refusal::{Refusal, Result};
+use crate::serve::store::record::{Agent, USUAL_INTERVAL, WebhookFormat};
 use crate::text::{self, TomlError};
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use toml::Spanned;
-use url::Url;
 
-pub const USUAL_INTERVAL: u32 = 300;
 const NAME_CHARS: usize = 100;
-
-#[derive(Clone, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Agent {
-    pub(crate) url: Url,
-    pub(crate) name: String,
-    pub(crate) interval_seconds: u32,
-    pub(crate) probe: bool,
-    pub(crate) webhook: Option<Url>,
-    pub(crate) webhook_format: WebhookFormat,
-}
-
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum WebhookFormat {
-    #[default]
-    Json,
-    Slack,
-    Discord,
-}
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields, expecting = "an object with `url`")]

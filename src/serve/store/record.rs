@@ -1,18 +1,39 @@
 //! What the monitor stores. Members may be added with a default; none changes its meaning.
 
-use super::Agent;
 use crate::capture::Purpose;
 use crate::capture::probe::Contact;
 use crate::report::{ChangeReport, Decision, Grade, Report};
 use crate::signature::Verdict;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
+use url::Url;
 
+pub const USUAL_INTERVAL: u32 = 300;
 pub const DAY: i64 = 86_400;
 pub const PERIOD: i64 = 1800;
 
 /// Time that a check may take beyond two intervals, before the last one stops counting.
 const GRACE_SECONDS: i64 = 60;
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Agent {
+    pub(crate) url: Url,
+    pub(crate) name: String,
+    pub(crate) interval_seconds: u32,
+    pub(crate) probe: bool,
+    pub(crate) webhook: Option<Url>,
+    pub(crate) webhook_format: WebhookFormat,
+}
+
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum WebhookFormat {
+    #[default]
+    Json,
+    Slack,
+    Discord,
+}
 
 pub struct Monitored {
     pub id: i64,
