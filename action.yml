@@ -23,7 +23,7 @@ outputs:
   trust-score: { description: "From 0 to 100", value: "${{ steps.inspect.outputs.trust-score }}" }
   availability-score: { description: "From 0 to 100, with probe", value: "${{ steps.inspect.outputs.availability-score }}" }
   production-ready: { description: "true or false", value: "${{ steps.inspect.outputs.production-ready }}" }
-  error-count: { description: "Findings that fail the card", value: "${{ steps.inspect.outputs.error-count }}" }
+  error-count: { description: "Findings that fail the card, and incomplete inspections", value: "${{ steps.inspect.outputs.error-count }}" }
   warning-count: { description: "Other findings above info that are not waived", value: "${{ steps.inspect.outputs.warning-count }}" }
   report: { description: "The path of the JSON report", value: "${{ steps.inspect.outputs.report }}" }
   sarif: { description: "The path of the SARIF file", value: "${{ steps.inspect.outputs.sarif }}" }

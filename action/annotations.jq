@@ -1,5 +1,5 @@
 # From a report to workflow commands, each on one line whatever the card says.
-def data: gsub("%"; "%25") | gsub("\r"; "%0D") | gsub("\n"; "%0A") | gsub("##"; "# #");
+def data: gsub("%"; "%25") | gsub("\r"; "%0D") | gsub("\n"; "%0A") | gsub("#(?=#)"; "# ");
 def property: data | gsub(":"; "%3A") | gsub(","; "%2C");
 def level: if .blocking then "error" elif .severity == "info" then "notice" else "warning" end;
 

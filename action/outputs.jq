@@ -4,5 +4,5 @@
   "grade=\($only.grade // "")",
   (("compliance", "trust", "availability") as $score | "\($score)-score=\($only.scores[$score] // "")"),
   "production-ready=\(all(.scores.productionReady == true))",
-  "error-count=\([.[].findings[] | select(.blocking)] | length)",
+  "error-count=\([.[] | (.incomplete // empty), (.findings[] | select(.blocking))] | length)",
   "warning-count=\([.[].findings[] | select((.blocking or .waiver or .severity == "info") | not)] | length)"

@@ -9,19 +9,21 @@ use std::io::{self, ErrorKind, Read};
 use std::path::Path;
 
 pub fn read_file(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
-    read_capped(File::open(path)?, limit)
+    let file = File::open(path)?;
+    if file.metadata()?.len() > limit as u64 {
+        return Err(past(limit));
+    }
+    read_capped(file, limit)
 }
 
 fn read_capped(source: impl Read, limit: usize) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::with_capacity(8 * 1024);
     source.take(limit as u64 + 1).read_to_end(&mut bytes)?;
-    if bytes.len() > limit {
-        return Err(io::Error::new(
-            ErrorKind::FileTooLarge,
-            format!("it is larger than the limit of {} KiB", limit / 1024),
-        ));
-    }
-    Ok(bytes)
+    if bytes.len() > limit { Err(past(limit)) } else { Ok(bytes) }
+}
+
+fn past(limit: usize) -> io::Error {
+    io::Error::new(ErrorKind::FileTooLarge, format!("it is larger than the limit of {} KiB", limit / 1024))
 }
 
 pub fn card_from_file(path: &Path) -> Result<Document, Failure> {

@@ -4,6 +4,7 @@ use super::score;
 use super::source::Source;
 use crate::address;
 use crate::capture::Capture;
+use crate::capture::probe::Contact;
 use crate::failure::{Failure, Reason};
 use crate::policy::{MinimumScores, Settings, Waiver};
 use crate::report::{AppliedWaiver, Decision, Finding, Report, Scores};
@@ -42,7 +43,10 @@ pub fn decide(
     apply_waivers(&mut weighed, capture, settings, &mut later);
     let mut scores = score::scores(&weighed, verdict, context.is_some());
     let working_share = report.probe.as_ref().map(|probe| probe.working_share());
-    scores.availability = working_share.and_then(|share| score::availability(&weighed, share));
+    let is_locked = report.probe.as_ref().is_some_and(|probe| probe.outcome == Contact::NeedsCredentials);
+    // A refusal shows that something answers, but not that it is an agent.
+    let measured = working_share.filter(|(working, tried)| !is_locked || working < tried);
+    scores.availability = measured.and_then(|share| score::availability(&weighed, share));
     if context.is_some() {
         let best_trust = score::trust_if_verified(weighed.iter().filter(|item| !item.awaits_key));
         check_minimums(scores, key_fault.map(|_| best_trust), settings.minimum_scores, &mut later);
@@ -74,7 +78,7 @@ pub fn decide(
         return Err(fault);
     }
     if passes && working_share.is_some_and(|(_, tried)| tried == 0) {
-        return Err(Failure::new(Reason::NotProbed, "No interface has a binding and version that could be probed."));
+        return Err(Failure::new(Reason::NotProbed, "No interface could be probed; the skipped checks say why."));
     }
     scores.production_ready = passes && score::is_production_ready(scores);
     report.decision = Some(if passes { Decision::Pass } else { Decision::Fail });

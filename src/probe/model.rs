@@ -88,6 +88,9 @@ impl Dialect {
         let of_task = |body| text(body, "update", "taskId").map(str::to_owned);
         match found {
             Some(("task", body)) => self.task(body).map(Event::Task),
+            Some(("message", body)) if matches!(body["role"].as_str(), Some("user" | "ROLE_USER")) => {
+                Err("The message has the user's role, not the agent's.".to_owned())
+            }
             Some(("message", body)) => self.message(body).map(|()| Event::Message),
             Some(("statusUpdate", body)) => Ok(Event::Status { task: of_task(body)?, state: self.state(body)? }),
             Some((_, body)) => {

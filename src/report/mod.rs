@@ -245,7 +245,7 @@ pub enum Grade {
 pub struct Scores {
     pub compliance: u8,
     pub trust: u8,
-    /// Null unless the agent was probed.
+    /// Null unless the agent was probed, and more than a refusal was seen.
     pub availability: Option<u8>,
     pub production_ready: bool,
 }

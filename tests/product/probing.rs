@@ -115,6 +115,7 @@ fn without_credentials_what_is_behind_them_is_skipped() {
     let outcome = Run::new("probe --send").args([server.url("")]).trusting().json().exits(0);
     assert_eq!(checks(&outcome, "pass"), BTreeSet::from(["reachable", "auth-enforced", "auth-declared"]));
     assert_eq!(outcome.report["probe"]["outcome"], "needs_credentials");
+    assert!(outcome.report["scores"]["availability"].is_null());
 }
 
 #[test]
@@ -210,7 +211,7 @@ fn credentials_reach_another_origin_only_when_it_is_named() {
     );
     let flags = "--request-id r-1 --origin https://app.example.com --hmac-header X-Sig";
     let run = || probe(&front).flags(flags).env("A2A_EVIDENCE_HMAC_SECRET", "hmac-secret");
-    run().json().exits(0).says("--credentials-for");
+    run().json().ends_incomplete("not_probed").says("--credentials-for");
     let headers = &back.requests()[0].headers;
     assert_eq!(["authorization", "x-sig"].map(|name| headers.contains_key(name)), [false, false]);
     assert_eq!([&headers["x-request-id"], &headers["origin"]], ["r-1", "https://app.example.com"]);
@@ -267,4 +268,27 @@ fn waivers_bundles_and_every_format_work_unchanged() {
     for format in crate::formats::FORMATS {
         sandbox.run("replay b.json --format").args([format]).text().exits(1).says("probe-send");
     }
+}
+
+#[test]
+fn one_error_for_every_request_is_not_a2a() {
+    let rpc_error = |code| json!({"jsonrpc": "2.0", "id": null, "error": {"code": code, "message": "Not found"}});
+    for (binding, status, body, exit) in [
+        ("JSONRPC", 404, rpc_error(-32001), 1),
+        ("JSONRPC", 200, rpc_error(-32600), 1),
+        ("JSONRPC", 200, rpc_error(-32008), 3),
+        ("HTTP+JSON", 404, json!({"message": "No static resource tasks/abc."}), 1),
+        ("HTTP+JSON", 404, json!({"message": "Task not found"}), 1),
+        ("HTTP+JSON", 500, json!({"message": "Internal Server Error"}), 1),
+    ] {
+        let server = advertising(binding, "1.0");
+        server.handle(move |_| Reply::json(&body).with_status(status));
+        probe(&server).json().exits(exit).never_says("\"outcome\": \"speaks_a2a");
+    }
+}
+
+#[test]
+fn authentication_is_checked_on_more_than_one_method() {
+    probe(&agent("an open task list")).json().exits(1).finds("probe-auth-enforced", "high");
+    probe(&agent("a refused send")).flags("--send").json().exits(1).finds("probe-credentials-accepted", "high");
 }

@@ -62,19 +62,22 @@ fn as_legacy(call: &Call) -> (String, Value) {
     (name.to_owned(), params)
 }
 
+/// An extended card must reach the judge as it was written.
+#[derive(serde::Deserialize)]
+struct Envelope<'a> {
+    #[serde(borrow)]
+    result: &'a serde_json::value::RawValue,
+}
+
 /// `None` unless `body` is a JSON-RPC response to the request `id`.
-fn read(id: &str, body: &Value, text: &str) -> Option<Reply> {
+fn read(id: &str, mut body: Value, text: &str) -> Option<Reply> {
     let error = body.get("error").filter(|error| !error.is_null());
     if body["jsonrpc"] != "2.0" || !(body["id"] == id || (error.is_some() && body["id"].is_null())) {
         return None;
     }
     let Some(error) = error else {
-        // Read again strictly: an extended card must reach the judge as it was written.
-        let exact = serde_json::to_string_pretty(crate::json::parse(text).ok()?.get("result")?).ok()?;
-        return Some(Reply::Result(
-            body["result"].clone(),
-            if exact.len() > 200 { exact } else { body["result"].to_string() },
-        ));
+        let Envelope { result } = serde_json::from_str(text).ok()?;
+        return Some(Reply::Result(body["result"].take(), result.get().to_owned()));
     };
     let (code, message) = (error["code"].as_i64()?, error["message"].as_str().unwrap_or_default());
     // JSON-RPC has no code of its own for this.

@@ -22,7 +22,7 @@ async fn over_http<'a>(
     client: &Client<'a>,
     call: &Call,
     mut request: Request,
-    read: impl Fn(StatusCode, &Value, &str) -> Option<Reply> + Send + 'a,
+    read: impl Fn(StatusCode, Value, &str) -> Option<Reply> + Send + 'a,
 ) -> Replies<'a> {
     request.headers.push((
         "accept",
@@ -43,8 +43,9 @@ async fn over_http<'a>(
             }
             // These come from a gateway whose agent is not there.
             429 | 502..=504 => Reply::Unreachable(explain::status(status)),
-            _ => read(status, &body, text)
-                .unwrap_or_else(|| Reply::Foreign(format!("HTTP {status} and {}", quote(text)))),
+            _ => {
+                read(status, body, text).unwrap_or_else(|| Reply::Foreign(format!("HTTP {status} and {}", quote(text))))
+            }
         }
     };
     if call.method.is_stream() && is_event_stream(&response) {

@@ -68,28 +68,25 @@ fn push_config(params: &Value, is_v1: bool) -> Value {
 }
 
 /// `None` unless the answer has this binding's form.
-fn read(method: Method, status: StatusCode, body: &Value, text: &str) -> Option<Reply> {
+fn read(method: Method, status: StatusCode, body: Value, text: &str) -> Option<Reply> {
     // An error can also arrive as an event, after the status has been sent.
     let error = Some(&body["error"]).filter(|error| error.is_object());
     if status.is_success() && error.is_none() {
         let is_result = body.is_object() || method == Method::DeleteTaskPushNotificationConfig;
-        return is_result.then(|| Reply::Result(body.clone(), text.to_owned()));
+        return is_result.then(|| Reply::Result(body, text.to_owned()));
     }
     let code = error
         .and_then(|error| error["code"].as_u64())
         .filter(|_| status.is_success())
         .unwrap_or(status.as_u16().into());
-    let message = error.unwrap_or(body)["message"].as_str();
+    let message = error.unwrap_or(&body)["message"].as_str();
     let reason = error.and_then(|error| Kind::of_reason(&error["details"].to_string()));
     let legacy_code = body["code"].as_i64().and_then(Kind::of_a2a_code);
     let kind = match (code, reason.or(legacy_code), message) {
         (404, Some(Kind::TaskNotFound), _) => Kind::TaskNotFound,
         (_, Some(Kind::TaskNotFound), _) => Kind::Other,
         (_, Some(kind), _) => kind,
-        // Any web server says 404; only an agent's speaks of a task.
-        (404, None, Some(message)) if message.to_lowercase().contains("task") && !message.contains("/tasks") => {
-            Kind::TaskNotFound
-        }
+        (404, None, Some(message)) if speaks_of_a_task(message) => Kind::TaskNotFound,
         (404 | 405 | 501, ..) => Kind::MethodNotFound,
         (400 | 409 | 422, None, Some(_)) => Kind::Refused,
         (400 | 422, None, None) if method == Method::Malformed => Kind::InvalidRequest,
@@ -98,4 +95,10 @@ fn read(method: Method, status: StatusCode, body: &Value, text: &str) -> Option<
     };
     let message = message.unwrap_or(text).to_owned();
     Some(Reply::Error(Fault { kind, code: code.to_string(), message, has_error_info: reason.is_some() }))
+}
+
+/// Any web server says 404, and may repeat the path, which has `tasks` in it.
+fn speaks_of_a_task(message: &str) -> bool {
+    let lowered = message.to_lowercase();
+    lowered.contains("task") && !lowered.contains("tasks")
 }

@@ -9,6 +9,7 @@ use crate::probe::client::{Call, Client, Method, new_id};
 use crate::probe::interface::{Plan, Version};
 use crate::probe::reply::{Kind, Reply};
 use crate::rules::live;
+use serde_json::json;
 
 pub fn unknown_task() -> Call {
     Call::on_task(Method::GetTask, &new_id())
@@ -38,7 +39,12 @@ pub async fn check<'a>(run: &mut Run<'a>, guesses: Vec<Client<'a>>) -> Result<Cl
     if let Reply::Unauthorized { misused_code, .. } = &reply {
         // Nothing can be seen behind the refusal, but the refusal itself is not an A2A agent's.
         let is_foreign = misused_code.is_some() && !run.declared.requires_credentials && !client.wire.has_credentials();
-        run.contact = if is_foreign { Contact::DoesNotSpeakA2a } else { Contact::NeedsCredentials };
+        run.contact = match (is_foreign, client.wire.withholds_credentials()) {
+            (true, _) => Contact::DoesNotSpeakA2a,
+            // The user asked for a probe with credentials, and did not get one.
+            (false, true) => Contact::Untested,
+            (false, false) => Contact::NeedsCredentials,
+        };
         if is_foreign {
             run.record(&live::SPEAKS, Fail("It demands credentials that the card does not declare, with a code that means something else in A2A.".into()));
         }
@@ -47,14 +53,21 @@ pub async fn check<'a>(run: &mut Run<'a>, guesses: Vec<Client<'a>>) -> Result<Cl
             false => "This needs credentials that the agent accepts.".into(),
         });
     }
+    if reply.kind() == Some(Kind::ExtensionRequired) {
+        return Err("The agent requires an extension that the prober lacks.".into());
+    }
     let speaks = match &reply {
-        Reply::Error(fault) => !matches!(fault.kind, Kind::MethodNotFound | Kind::VersionUnsupported),
+        Reply::Error(fault) if matches!(fault.kind, Kind::MethodNotFound | Kind::VersionUnsupported) => false,
+        // A server that gives every request the same error has understood none.
+        Reply::Error(_) => client.call(&Call::new(Method::NoSuchMethod, json!({}))).await.kind() != reply.kind(),
         Reply::Result(value, _) => client.dialect().task(value).is_ok(),
         _ => false,
     };
     if !speaks {
         let legacy = Client { plan: Plan { version: Version::Legacy, ..client.plan.clone() }, ..client.clone() };
-        let has_old_names = client.is_v1() && legacy.call(&unknown_task()).await.kind() == Some(Kind::TaskNotFound);
+        let has_old_names = client.is_v1()
+            && reply.kind() != Some(Kind::TaskNotFound)
+            && legacy.call(&unknown_task()).await.kind() == Some(Kind::TaskNotFound);
         run.contact = if has_old_names { Contact::LegacyNamesOnly } else { Contact::DoesNotSpeakA2a };
         let hint = if has_old_names { " It answers only to the method names of 0.3." } else { "" };
         run.record(&live::SPEAKS, Fail(format!("A request for a task was not understood. {}{hint}", reply.describe())));
@@ -108,6 +121,22 @@ fn check_authentication(run: &mut Run, client: &Client, reply: &Reply, anonymous
             _ => Skip("The endpoint does not ask for credentials.".into()),
         },
     );
+}
+
+/// An agent may guard one method and not another.
+pub fn recheck_authentication(run: &mut Run, what: &str, has_credentials: bool, reply: &Reply) {
+    let failure = |how: &str| Fail(format!("{what} {how}. {}", reply.describe()));
+    match (reply, has_credentials) {
+        (Reply::Result(..), false) if run.declared.requires_credentials => {
+            run.record(&live::AUTH_ENFORCED, Fail(format!("{what} was served without credentials.")));
+        }
+        (Reply::Unauthorized { .. }, true) => run.record(&live::CREDENTIALS, failure("was refused")),
+        // With a scheme, a single skill may rightly require it.
+        (Reply::Unauthorized { .. }, false) if !run.declared.has_schemes && !run.declared.requires_credentials => {
+            run.record(&live::AUTH_DECLARED, failure("needs credentials that the card does not declare"));
+        }
+        _ => {}
+    }
 }
 
 fn error_shape(client: &Client, reply: &Reply, anonymous: &Reply) -> Judged {

@@ -25,6 +25,7 @@ pub struct Declared {
     push: bool,
     extended_card: bool,
     requires_credentials: bool,
+    has_schemes: bool,
     mentions_mutual_tls: bool,
 }
 
@@ -43,6 +44,7 @@ impl Declared {
             // An empty alternative admits anyone.
             requires_credentials: !requirements.is_empty()
                 && requirements.iter().all(|requirement| !requirement.schemes.is_empty()),
+            has_schemes: !card.schemes().is_empty(),
             mentions_mutual_tls: definitions.any(|definition| definition.wrapper.name == "mtlsSecurityScheme"),
         }
     }

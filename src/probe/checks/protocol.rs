@@ -1,6 +1,6 @@
 //! Requests that every agent must refuse, and the one listing that it must serve.
 
-use super::contact::unknown_task;
+use super::contact::{recheck_authentication, unknown_task};
 use super::{Fail, Judged, Pass, Run, expect, unexpected};
 use crate::probe::client::{Call, Client, Method, new_id};
 use crate::probe::interface::Binding;
@@ -24,11 +24,15 @@ pub async fn check(run: &mut Run<'_>, client: &Client<'_>) {
     run.record(&live::VERSION, expect(&reply, reply.could_be(Kind::VersionUnsupported)));
 
     // A context of our own, so that no one else's task is read.
-    let reply = client.call(&Call::new(Method::ListTasks, json!({"contextId": new_id(), "pageSize": 1}))).await;
+    let list = Call::new(Method::ListTasks, json!({"contextId": new_id(), "pageSize": 1}));
+    let reply = client.call(&list).await;
     run.record(
         &live::LIST,
         if let Reply::Result(page, _) = &reply { check_page(client, page) } else { unexpected(&reply) },
     );
+    if run.declared.requires_credentials {
+        recheck_authentication(run, "A request to list tasks", false, &client.anonymous().call(&list).await);
+    }
 }
 
 fn check_page(client: &Client, page: &Value) -> Judged {

@@ -62,6 +62,7 @@ pub async fn check(run: &mut Run<'_>, client: &Client<'_>, task: &str, options: 
     let judged = match client.call(&Call::new(Method::DeleteTaskPushNotificationConfig, names)).await {
         Reply::Result(..) => match client.call(&get).await {
             Reply::Result(config, _) if is_ours(&config) => Fail("The configuration can still be read.".into()),
+            Reply::Unreachable(failure) => Skip(format!("The deletion could not be confirmed. {failure}")),
             _ => Pass("The configuration is gone.".into()),
         },
         reply => unexpected(&reply),

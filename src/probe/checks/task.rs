@@ -1,6 +1,6 @@
 //! A real round trip: send, read back, subscribe, and cancel what was started.
 
-use super::{Fail, Judged, Pass, Run, Skip, push, unexpected};
+use super::{Fail, Judged, Pass, Run, Skip, contact, push, unexpected};
 use crate::failure::Reason;
 use crate::probe::Options;
 use crate::probe::client::{Call, Client, Method};
@@ -26,7 +26,9 @@ pub async fn check(run: &mut Run<'_>, client: &Client<'_>, text: &str, options: 
     let reply = client.call(&Call::send(Method::SendMessage, text, false)).await;
     let (judged, task) = match &reply {
         Reply::Result(value, _) => match client.dialect().event(value) {
-            Ok(Event::Task(task)) => (Pass("The agent started a task.".into()), Ok(task)),
+            Ok(Event::Task(task)) => {
+                (Pass(format!("The agent started a task, in the state {:?}.", task.state)), Ok(task))
+            }
             Ok(Event::Message) => {
                 (Pass("The agent answered with a message.".into()), Err("The agent answered without a task."))
             }
@@ -41,6 +43,7 @@ pub async fn check(run: &mut Run<'_>, client: &Client<'_>, text: &str, options: 
         _ => (refusal_of_message(&reply), Err("No task was started.")),
     };
     run.record(&live::SEND, judged);
+    contact::recheck_authentication(run, "A message", client.wire.has_credentials(), &reply);
     let task = match task {
         Ok(task) => task,
         Err(why) => return run.skip(&NEED_A_TASK, why),

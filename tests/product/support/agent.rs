@@ -47,6 +47,7 @@ fn answer(request: &Request, store: &mut Store, card: &Value, fault: &str) -> Re
     let has_token =
         request.headers.get("authorization") == Some(&format!("Bearer {TOKEN}")) && fault != "credentials-accepted";
     let is_open = fault == "auth-enforced" && method != "GetExtendedAgentCard"
+        || fault == "an open task list" && method == "ListTasks"
         || fault == "extended-card-protected" && method == "GetExtendedAgentCard";
     if !has_token && !is_open {
         return Reply::status(401);
@@ -89,6 +90,7 @@ fn answer(request: &Request, store: &mut Store, card: &Value, fault: &str) -> Re
         _ if is_push && (fault == "push-present" || !declares("pushNotifications") && fault != "push-refused") => {
             error(-32003, "")
         }
+        ("SendMessage", "a refused send") => Reply::status(403),
         ("SendMessage", "a busy agent") => Reply::status(503),
         ("SendMessage", "none, answering with a message") => result(json!({"message": message})),
         ("SendStreamingMessage", "none, answering with a message") => events(&[json!({"message": message})]),
