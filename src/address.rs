@@ -121,6 +121,13 @@ mod tests {
     }
 
     #[test]
+    fn only_this_machine_is_loopback() {
+        let hosts = ["127.0.0.2", "[::1]", "[::ffff:127.0.0.1]", "localhost", "localhost.example.com", "10.0.0.1"];
+        let found = hosts.map(|host| is_loopback(&format!("http://{host}/").parse().unwrap()));
+        assert_eq!(found, [true, true, true, true, false, false]);
+    }
+
+    #[test]
     fn hosts_are_judged_as_a_client_would_parse_them() {
         let public = |host: &str| has_public_host(&format!("https://{host}/").parse().unwrap());
         let internal = "localhost LOCALHOST. a.localhost agent a.ns.svc a.ns.svc.cluster.local \

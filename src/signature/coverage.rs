@@ -65,3 +65,43 @@ pub fn spelled_differently(content: &Json, dialects: [Dialect; 2], different: &m
         }
     });
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::json::parse;
+
+    fn pointers(root: &Json, find: impl FnOnce(&mut Vec<NodeId>)) -> String {
+        let mut nodes = Vec::new();
+        find(&mut nodes);
+        Vec::from_iter(nodes.into_iter().map(|id| root.pointer_to(id))).join(" ")
+    }
+
+    #[test]
+    fn a_value_is_covered_only_by_an_equal_one() {
+        let content =
+            parse(r#"{"same": [null, true, "a", 1], "other": [true, "a", 1, null, {}], "longer": [1, 2]}"#).unwrap();
+        let signed =
+            parse(r#"{"same": [null, true, "a", 1.0], "other": [false, "b", 2, "", []], "longer": [1]}"#).unwrap();
+        let missing = pointers(&content, |missing| missing_from(&content, &signed, missing));
+        assert_eq!(missing, "/other/0 /other/1 /other/2 /other/3 /other/4 /longer");
+    }
+
+    #[test]
+    fn only_an_empty_required_field_of_the_right_type_says_nothing() {
+        let text = r#"{"name": [], "version": "", "iconUrl": "", "skills": [{"id": "a", "tags": []}], "provider": 7,
+            "defaultInputModes": "x", "securitySchemes": {"a": {"httpAuthSecurityScheme": {"scheme": ""}}}}"#;
+        let root = parse(text).unwrap();
+        let expected = r#"{"name": [], "iconUrl": "", "skills": [{"id": "a"}], "provider": 7,
+            "defaultInputModes": "x", "securitySchemes": {"a": {"httpAuthSecurityScheme": {}}}}"#;
+        assert_eq!(meaningful(Card::new(&root), &root).to_jcs(), parse(expected).unwrap().to_jcs());
+    }
+
+    #[test]
+    fn spellings_differ_only_between_different_dialects() {
+        let root = parse(r#"{"plain": "a", "text": "é", "é": true, "small": 1e-7, "whole": 1}"#).unwrap();
+        let between = |dialects| pointers(&root, |different| spelled_differently(&root, dialects, different));
+        assert_eq!(between([Dialect::Jcs, Dialect::Python]), "/text /é /small");
+        assert_eq!(between([Dialect::Jcs, Dialect::Jcs]), "");
+    }
+}

@@ -253,3 +253,34 @@ fn both_spellings_of_an_ecdsa_signature_verify() {
         scan_card(&signed).keys(&signer.jwk()).json().has_verdict("verified");
     }
 }
+
+#[test]
+fn each_signature_is_checked_with_its_own_key_set() {
+    let (server, signers) = (Server::https(), [Signer::es256(), Signer::es256()]);
+    let entries = [0, 1].map(|index| {
+        let path = format!("/keys-{index}");
+        server.serve(&path, &key_set(&[&signers[index]]));
+        signers[index].sign(card(), json!({"jku": server.url(&path)}))["signatures"][0].take()
+    });
+    let outcome = scan(server.serve(CARD_PATH, &card_with(json!({"signatures": entries}))).url("")).trusting().json();
+    assert_eq!([0, 1].map(|index| &outcome.report["signature"]["signatures"][index]["verdict"]), ["verified"; 2]);
+}
+
+#[test]
+fn a_refused_key_outweighs_an_unusable_one_of_the_same_name() {
+    let signer = Signer::es256();
+    let (expired, broken) = (patched(signer.jwk(), json!({"exp": 1})), patched(signer.jwk(), json!({"x": "AA"})));
+    for keys in [[&expired, &broken], [&broken, &expired]] {
+        scan_card(&signer.sign(card(), json!({}))).keys(&json!({"keys": keys})).json().has_verdict("not_accepted");
+    }
+}
+
+#[test]
+fn a_key_that_left_a_supplied_set_is_a_security_change() {
+    let (old, new) = (Signer::es256(), Signer::new("ES256", "new"));
+    let card = old.sign(card(), json!({}));
+    let first = scan_card(&card).keys(&key_set(&[&old])).flags("--bundle approved.json");
+    let later = first.sandbox.run("scan - --baseline approved.json").stdin(card.to_string());
+    first.json().exits(0);
+    later.keys(&key_set(&[&new])).json().exits(1).says("no longer in the key set");
+}

@@ -266,3 +266,58 @@ fn a_trailing_dot_does_not_escape_a_pin() {
     let run = scan_card(&signer.sign(card(), json!({}))).keys(&signer.jwk()).policy(&pin);
     run.flags("--offline --url https://agent.example.com.").json().has_verdict("not_accepted");
 }
+
+#[test]
+fn the_report_lists_the_rules_that_were_not_applied() {
+    let inactive = |policy| scan_card(&card()).policy(policy).json().report["policy"]["inactiveRules"].take();
+    let unset = [
+        "endpoint-host-not-allowed",
+        "score-below-minimum",
+        "signature-expected",
+        "signature-required",
+        "waiver-expired",
+        "waiver-unused",
+    ];
+    assert_eq!(inactive("name = 'bare'"), json!(unset));
+    let full = "require_signature = true\nallowed_endpoint_hosts = ['example.com']\nminimum_scores.trust = 1\n\
+        rules.signature-typ = 'off'\nwaivers = [{ rule = 'field-unknown', reason = 'Soon', expires = 2099-01-01 }]";
+    assert_eq!(inactive(full), json!(["signature-expected", "signature-typ"]));
+}
+
+#[test]
+fn what_fails_a_card_comes_first_and_causes_before_consequences() {
+    let policy = "require_signature = true\nfail_on = 'low'\nminimum_scores.trust = 100\nrules.field-unknown = 'low'";
+    let outcome = scan_card(&card_with(json!({"zzz": 1}))).policy(policy).json();
+    assert_eq!(outcome.rules()[0], "field-unknown");
+    assert!(!outcome.finding("signature-required")["fix"].to_string().contains("Resolve"));
+    assert_eq!(
+        scan_card(&card_with(json!({"zzz": 1}))).flags("--require-signature").json().rules(),
+        ["signature-required", "field-unknown"]
+    );
+}
+
+#[test]
+fn a_key_outage_excuses_only_the_trust_that_the_key_could_give() {
+    let server = signed_origin(&Signer::es256());
+    server.reply(KEYS_PATH, Reply::status(503));
+    let run = |policy| scan(server.url("")).trusting().policy(policy).json();
+    run("minimum_scores.trust = 90").ends_incomplete("key_unavailable");
+    let card =
+        card_with(json!({"securitySchemes": {"main": {"apiKeySecurityScheme": {"location": "query", "name": "k"}}}}));
+    server.serve(CARD_PATH, &Signer::es256().sign(card, json!({"jku": server.url(KEYS_PATH)})));
+    run("minimum_scores.trust = 100").exits(1);
+}
+
+#[test]
+fn a_waiver_applies_through_its_last_day() {
+    let run = scan_card(&card_with(json!({"version": 1}))).flags("--bundle b.json");
+    let sandbox = run.sandbox.clone();
+    let today: jiff::civil::Date = run.json().report["source"]["retrievedAt"].as_str().unwrap()[..10].parse().unwrap();
+    let until = |day| {
+        let policy =
+            format!("waivers = [{{ rule = 'field-type', pointer = '/version', reason = 'Soon', expires = {day} }}]");
+        sandbox.run("replay b.json").policy(&policy).json()
+    };
+    until(today).exits(0);
+    until(today.yesterday().unwrap()).exits(1).says("The waiver for `field-type` at `/version` expired");
+}

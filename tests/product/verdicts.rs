@@ -260,3 +260,23 @@ fn jsonwebtoken_agrees_about_the_example_card() {
     );
     scan_card(&signed).keys(&keys).flags("--policy strict").json().exits(0).has_verdict("verified");
 }
+
+#[test]
+fn the_reason_names_the_likely_cause() {
+    let signer = Signer::es256();
+    let reason = |card: &Value| scan_card(card).keys(&key_set(&[&signer])).json().signature()["reason"].to_string();
+    for (first_byte, length, cause) in
+        [(0x30, 71, "DER-encoded"), (0x30, 64, "changed after"), (0x31, 71, "changed after")]
+    {
+        let mut card = signer.sign(card(), json!({}));
+        card["signatures"][0]["signature"] = json!(base64url(vec![first_byte; length]));
+        assert!(reason(&card).contains(cause), "{first_byte} {length}");
+    }
+    assert!(
+        reason(&signer.sign_as(card_with(json!({"added": 1})), &card(), json!({})))
+            .contains("part of the card unsigned")
+    );
+    assert!(
+        reason(&signer.sign(card_with(json!({"securityRequirements": []})), json!({}))).contains("does not accept")
+    );
+}
