@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 REPOSITORY = Path(__file__).resolve().parent.parent
-TOOL = str(REPOSITORY / "target/release/a2a-evidence")
+TOOL = str(REPOSITORY / "target/bench/a2a-evidence")
 
 Command = Sequence[str]
 

@@ -284,3 +284,12 @@ fn a_key_that_left_a_supplied_set_is_a_security_change() {
     first.json().exits(0);
     later.keys(&key_set(&[&new])).json().exits(1).says("no longer in the key set");
 }
+
+#[test]
+fn a_redirect_says_nothing_against_a_supplied_key() {
+    let (front, signer) = (Server::https(), Signer::es256());
+    let back = signed_origin(&signer);
+    front.reply(CARD_PATH, Reply::redirect(&back.url(CARD_PATH)));
+    scan(front.url("")).trusting().json().finds("key-other-origin", "medium");
+    scan(front.url("")).trusting().keys(&key_set(&[&signer])).json().does_not_find("key-other-origin");
+}
