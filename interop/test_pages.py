@@ -95,7 +95,7 @@ def test_scanning_and_publishing(page, tool, tmp_path):
     link = page.locator("#permalink").get_attribute("href")
     page.locator("[name=jwks]").fill("{}")
     press(page, "Scan")
-    expect(page.get_by_role("alert")).to_contain_text("no `keys` array")
+    expect(page.get_by_role("alert")).to_contain_text("no keys array")
     look(page, "refused")
 
     page.goto(link)
