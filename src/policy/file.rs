@@ -3,11 +3,10 @@
 use super::{MinimumScores, Pin, Policy, Settings, Threshold, Waiver};
 use crate::address;
 use crate::card::Shape;
-use crate::json::PositionFinder;
 use crate::rules::gate::{WAIVER_EXPIRED, WAIVER_UNUSED};
 use crate::rules::{self, Effect, Rule, Severity};
 use crate::signature::{Algorithm, KeySet, Profile};
-use crate::text::{quote, visible};
+use crate::text::{TomlError, quote, read_toml};
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use schemars::JsonSchema;
@@ -99,12 +98,8 @@ struct WaiverEntry {
     expires: Spanned<toml::Value>,
 }
 
-#[derive(Debug, thiserror::Error)]
-#[error("line {line}: {message}")]
-pub struct PolicyError {
-    pub line: usize,
-    pub message: String,
-}
+/// A mistake in a policy file, with its line.
+pub type PolicyError = TomlError;
 
 /// A mistake at a byte offset of the file.
 struct Mistake(usize, String);
@@ -117,12 +112,8 @@ type ReadFile<'a> = &'a dyn Fn(&str) -> Result<Vec<u8>, String>;
 
 /// Applies the file to `base`, or else to the preset that it extends.
 pub fn resolve(text: &str, name: &str, base: Option<Settings>, read_file: ReadFile) -> Result<Policy, PolicyError> {
-    let parsed = toml::from_str::<PolicyFile>(text)
-        .map_err(|error| Mistake(error.span().map_or(0, |span| span.start), visible(error.message()).into_owned()));
-    parsed.and_then(|file| file.into_policy(name, base, read_file)).map_err(|Mistake(offset, message)| PolicyError {
-        line: PositionFinder::new(text).advance_to(text.floor_char_boundary(offset)).line,
-        message,
-    })
+    let policy = read_toml::<PolicyFile>(text)?.into_policy(name, base, read_file);
+    policy.map_err(|Mistake(offset, message)| TomlError::at(text, offset, &message))
 }
 
 impl PolicyFile {
