@@ -28,6 +28,8 @@ async fn over_http<'a>(
         "accept",
         if call.method.is_stream() { "text/event-stream" } else { "application/json, application/a2a+json" },
     ));
+    // Some servers drop a connection after an error without saying so, which would fail the next check.
+    request.headers.push(("connection", "close"));
     request.headers.extend(client.is_v1().then_some(("a2a-version", client.version_header)));
     let response = client.wire.send(request).await?;
     let status = response.status();
