@@ -1,6 +1,6 @@
 //! The operator's calls to an agent, with what went over the wire.
 
-use super::caller::{Caller, Operator, web_url};
+use super::caller::{Operator, web_url};
 use super::refusal::{Refusal, Result, json, read_json};
 use super::{Service, Shared};
 use crate::fetch::{Route, Target};
@@ -54,7 +54,7 @@ impl Conversation {
     fn read(body: &[u8], with_text: Option<Method>, with_task: Option<Method>) -> Result<Self> {
         let request: Request = read_json(body)?;
         let url = web_url(&request.url)?;
-        let mut target = Caller::Operator.target(url.clone());
+        let mut target = Target::trusted(url.clone());
         let unusable = |error| Refusal::bad(format!("The credentials cannot be used: {error}."));
         request
             .bearer_token

@@ -56,14 +56,14 @@ pub async fn check<'a>(run: &mut Run<'a>, guesses: Vec<Client<'a>>) -> Result<Cl
     if reply.kind() == Some(Kind::ExtensionRequired) {
         return Err("The agent requires an extension that the prober lacks.".into());
     }
-    let speaks = match &reply {
-        Reply::Error(fault) if matches!(fault.kind, Kind::MethodNotFound | Kind::VersionUnsupported) => false,
-        // A server that gives every request the same error has understood none.
-        Reply::Error(_) => client.call(&Call::new(Method::NoSuchMethod, json!({}))).await.kind() != reply.kind(),
+    let could_speak = match &reply {
+        Reply::Error(fault) => !matches!(fault.kind, Kind::MethodNotFound | Kind::VersionUnsupported),
         Reply::Result(value, _) => client.dialect().task(value).is_ok(),
         _ => false,
     };
-    if !speaks {
+    let control = if could_speak { Some(client.call(&Call::new(Method::NoSuchMethod, json!({}))).await) } else { None };
+    // A server that gives every request the same error has understood none.
+    let Some(control) = control.filter(|control| reply.kind().is_none() || control.kind() != reply.kind()) else {
         let legacy = Client { plan: Plan { version: Version::Legacy, ..client.plan.clone() }, ..client.clone() };
         let has_old_names = client.is_v1()
             && reply.kind() != Some(Kind::TaskNotFound)
@@ -72,7 +72,8 @@ pub async fn check<'a>(run: &mut Run<'a>, guesses: Vec<Client<'a>>) -> Result<Cl
         let hint = if has_old_names { " It answers only to the method names of 0.3." } else { "" };
         run.record(&live::SPEAKS, Fail(format!("A request for a task was not understood. {}{hint}", reply.describe())));
         return Err(format!("The endpoint {}.", run.contact.label()));
-    }
+    };
+    run.record(&live::UNKNOWN_METHOD, expect(&control, control.kind() == Some(Kind::MethodNotFound)));
     run.contact = Contact::SpeaksA2a;
     run.record(&live::SPEAKS, Pass("The answer has the binding's form.".into()));
     run.record(&live::UNKNOWN_TASK, expect(&reply, reply.kind() == Some(Kind::TaskNotFound)));

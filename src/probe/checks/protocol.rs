@@ -9,9 +9,6 @@ use crate::rules::live;
 use serde_json::{Value, json};
 
 pub async fn check(run: &mut Run<'_>, client: &Client<'_>) {
-    let reply = client.call(&Call::new(Method::NoSuchMethod, json!({}))).await;
-    run.record(&live::UNKNOWN_METHOD, expect(&reply, reply.kind() == Some(Kind::MethodNotFound)));
-
     let reply = client.call(&Call::on_task(Method::Malformed, &new_id())).await;
     // gRPC libraries report a message that they cannot decode as an internal error.
     let is_undecodable = client.plan.binding == Binding::Grpc && reply.kind() == Some(Kind::Other);

@@ -4,9 +4,9 @@ use super::changes::{Inspection, advance, content_sha256};
 use super::webhook;
 use crate::capture::Capture;
 use crate::evidence::bundle;
+use crate::fetch::Target;
 use crate::judge::judge;
 use crate::probe;
-use crate::serve::caller::Caller;
 use crate::serve::refusal::{Refusal, Result};
 use crate::serve::store::record::{Agent, Check, DAY, Kind, Monitored};
 use crate::serve::store::{agents, events, history};
@@ -93,7 +93,7 @@ async fn check_on_schedule(service: &Arc<Service>, id: i64, agent: &Agent, delay
 
 async fn check(service: &Arc<Service>, id: i64, agent: &Agent, desk: Desk) -> Result<()> {
     let only_check = desk.one_check_at_a_time.lock_owned().await;
-    let (target, ts) = (Caller::Operator.target(agent.url.clone()), now());
+    let (target, ts) = (Target::trusted(agent.url.clone()), now());
     let capture = match agent.probe {
         true => probe::collect(&service.inspector, &target, &probe::Options::default()).await,
         false => service.inspector.collect(&target).await,
