@@ -28,6 +28,9 @@ pub fn inspection_time(retrieval_time: Duration) -> Duration {
 /// Interfaces that one probe calls. Three bindings in two versions need six.
 pub const INTERFACES: usize = 16;
 
+/// The longest `Retry-After` that a probe waits out. Most rate limits count by the minute.
+pub const RETRY_PAUSE: Duration = Duration::from_secs(60);
+
 /// An agent's answer to one call, or all events of one stream. Artifacts may hold files.
 pub const REPLY_BYTES: usize = 8 * 1024 * 1024;
 

@@ -21,7 +21,7 @@ pub struct ProbedInterface {
     pub checks: Vec<Observed>,
 }
 
-/// How far the first request got.
+/// How far the probe got with an interface.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Contact {
@@ -31,6 +31,8 @@ pub enum Contact {
     DoesNotSpeakA2a,
     NeedsCredentials,
     Unreachable,
+    /// It asked for fewer requests, so its remaining checks were skipped.
+    RateLimited,
     /// Its binding or version is not probed.
     Untested,
 }
@@ -62,6 +64,7 @@ impl Contact {
             Self::DoesNotSpeakA2a => "does not speak A2A",
             Self::NeedsCredentials => "needs credentials",
             Self::Unreachable => "cannot be reached",
+            Self::RateLimited => "cut the probe short with its rate limit",
             Self::Untested => "was not probed",
         }
     }

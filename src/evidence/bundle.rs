@@ -1,7 +1,8 @@
 //! One file with all that is needed to judge an inspection again. `docs/evidence.md` has the format.
 //!
-//! Bundles are stored data. A change to what these types write needs a new format version, a
-//! reader for the old one, and a sample in `tests/stored`.
+//! Bundles are stored data. As in a report, an enumeration may gain a value. Any other change to
+//! what these types write needs a new format version, a reader for the old one, and a sample in
+//! `tests/stored`.
 
 use crate::capture::probe::{Probe, ProbedInterface};
 use crate::capture::{Attempt, Baseline, Capture, Delivery, Document, SourceKind};

@@ -242,7 +242,7 @@ fn refuse_redirect(first: &Url, from: &Url, to: &Url, purpose: Purpose, followed
     }
 }
 
-fn retry_after(response: &Response) -> Option<Duration> {
+pub fn retry_after(response: &Response) -> Option<Duration> {
     let value = response.headers().get(RETRY_AFTER)?.to_str().ok()?;
     match value.parse() {
         Ok(seconds) => Some(Duration::from_secs(seconds)),

@@ -1,18 +1,14 @@
 //! Applies the policy to what the rules observed, and decides.
 
-use super::score;
 use super::source::Source;
-use crate::address;
+use super::{probe, score, waivers};
 use crate::capture::Capture;
-use crate::capture::probe::Contact;
 use crate::failure::{Failure, Reason};
-use crate::policy::{MinimumScores, Settings, Waiver};
-use crate::report::{AppliedWaiver, Decision, Finding, Report, Scores};
+use crate::policy::{MinimumScores, Settings};
+use crate::report::{Decision, Finding, Report, Scores};
 use crate::rules::gate::{SCORE_TOO_LOW, SIGNATURE_REQUIRED, WAIVER_EXPIRED, WAIVER_UNUSED};
 use crate::rules::{self, Context, Effect, Observation, Observations, Place, Rule};
 use crate::signature::Verdict;
-use crate::text::quote;
-use jiff::tz::Offset;
 use std::borrow::Cow;
 use std::cmp::Reverse;
 
@@ -23,7 +19,7 @@ pub struct Weighed {
     awaits_key: bool,
 }
 
-/// Fills in the findings and, unless the decision hangs on a missing key, the decision and scores.
+/// Fills in the findings and, unless the decision hangs on what could not be seen, the decision and scores.
 pub fn decide(
     mut observations: Observations,
     context: Option<&Context>,
@@ -40,13 +36,9 @@ pub fn decide(
     let mut weighed = weigh(observations, source, settings);
 
     let mut later = Observations::default();
-    apply_waivers(&mut weighed, capture, settings, &mut later);
+    waivers::apply(&mut weighed, capture, settings, &mut later);
     let mut scores = score::scores(&weighed, verdict, context.is_some());
-    let working_share = report.probe.as_ref().map(|probe| probe.working_share());
-    let is_locked = report.probe.as_ref().is_some_and(|probe| probe.outcome == Contact::NeedsCredentials);
-    // A refusal shows that something answers, but not that it is an agent.
-    let measured = working_share.filter(|(working, tried)| !is_locked || working < tried);
-    scores.availability = measured.and_then(|share| score::availability(&weighed, share));
+    scores.availability = report.probe.as_ref().and_then(|probe| score::availability(&weighed, probe));
     if context.is_some() {
         let best_trust = score::trust_if_verified(weighed.iter().filter(|item| !item.awaits_key));
         check_minimums(scores, key_fault.map(|_| best_trust), settings.minimum_scores, &mut later);
@@ -57,19 +49,7 @@ pub fn decide(
     let mut blocking = weighed.iter().filter(|item| item.finding.blocking).peekable();
     let passes = blocking.peek().is_none();
     let hangs_on_key = !passes && blocking.all(|item| item.awaits_key);
-    report.findings = weighed.into_iter().map(|item| item.finding).collect();
-    report.findings.sort_by_key(|finding| {
-        // The cause is read before its consequence.
-        let is_consequence = finding.rule == SIGNATURE_REQUIRED.id || finding.rule == SCORE_TOO_LOW.id;
-        (
-            !finding.blocking,
-            is_consequence,
-            finding.waiver.is_some(),
-            Reverse(finding.severity),
-            finding.line,
-            finding.column,
-        )
-    });
+    report.findings = in_reading_order(weighed);
     let extended_fault = report.probe.as_ref().and_then(|probe| probe.extended_card.as_ref()?.incomplete.clone());
     let fault =
         key_fault.map(|fault| Failure::new(Reason::KeyUnavailable, source.scrub(fault.to_owned()))).or(extended_fault);
@@ -77,14 +57,25 @@ pub fn decide(
         report.findings.iter_mut().for_each(|finding| finding.blocking = false);
         return Err(fault);
     }
-    if passes && working_share.is_some_and(|(_, tried)| tried == 0) {
-        return Err(Failure::new(Reason::NotProbed, "No interface could be probed; the skipped checks say why."));
+    if passes && let Some(probe) = &report.probe {
+        probe::check_completeness(probe, scores.availability.is_none() && settings.minimum_scores.availability > 0)?;
     }
     scores.production_ready = passes && score::is_production_ready(scores);
     report.decision = Some(if passes { Decision::Pass } else { Decision::Fail });
     report.grade = Some(grade);
     report.scores = Some(scores);
     Ok(())
+}
+
+fn in_reading_order(weighed: Vec<Weighed>) -> Vec<Finding> {
+    let mut findings: Vec<Finding> = weighed.into_iter().map(|item| item.finding).collect();
+    findings.sort_by_key(|finding| {
+        // The cause is read before its consequence.
+        let is_consequence = finding.rule == SIGNATURE_REQUIRED.id || finding.rule == SCORE_TOO_LOW.id;
+        let standing = (!finding.blocking, is_consequence, finding.waiver.is_some());
+        (standing, Reverse(finding.severity), finding.line, finding.column)
+    });
+    findings
 }
 
 pub fn inactive_rules(settings: &Settings, is_pinned: bool) -> Vec<Cow<'static, str>> {
@@ -141,36 +132,6 @@ fn weigh(observations: Observations, source: &Source, settings: &Settings) -> Ve
         Weighed { finding, rule, awaits_key: observation.awaits_key }
     });
     weighed.collect()
-}
-
-fn apply_waivers(weighed: &mut [Weighed], capture: &Capture, settings: &Settings, out: &mut Observations) {
-    if settings.waivers.is_empty() {
-        return;
-    }
-    let today = Offset::UTC.to_datetime(capture.retrieved_at).date();
-    let origin = capture.requested_url.as_ref().map(address::origin_name);
-    for waiver in settings.waivers.iter().filter(|waiver| waiver.origin.is_none() || waiver.origin == origin) {
-        if waiver.expires < today {
-            out.add(&WAIVER_EXPIRED, Place::Document, format!("{} expired on {}.", describe(waiver), waiver.expires));
-            continue;
-        }
-        let mut is_used = false;
-        for Weighed { finding, rule, .. } in weighed.iter_mut() {
-            if rule.effect != Effect::Gate && waiver.covers(rule.id, &finding.pointer) {
-                finding.blocking = false;
-                finding.waiver = Some(AppliedWaiver { reason: waiver.reason.clone(), expires: waiver.expires });
-                is_used = true;
-            }
-        }
-        if !is_used {
-            out.add(&WAIVER_UNUSED, Place::Document, format!("{} matches no finding.", describe(waiver)));
-        }
-    }
-}
-
-fn describe(waiver: &Waiver) -> String {
-    let place = if waiver.pointer.is_empty() { String::new() } else { format!(" at {}", quote(&waiver.pointer)) };
-    format!("The waiver for {}{place}", quote(&waiver.rule))
 }
 
 /// `trust_with_key`: the trust that a key lost to a transient fault could have given.

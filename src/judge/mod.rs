@@ -6,6 +6,8 @@ mod listing;
 mod probe;
 mod score;
 mod source;
+mod summaries;
+mod waivers;
 
 pub use comparison::compare;
 pub use listing::Listing;
@@ -18,9 +20,9 @@ use crate::digest::sha256_hex;
 use crate::failure::{Failure, Reason};
 use crate::json::{self, ParseError, Problem};
 use crate::policy::{Pin, Policy, Settings};
-use crate::report::{self, CardSummary, DiagnosticReport, EndpointSummary, Report, SignatureReport, SignatureSummary};
+use crate::report::{self, Report, SignatureSummary};
 use crate::rules::{self, Context, Observations};
-use crate::signature::{self, Assessment, KeySource, Outcome, Trust, Verdict};
+use crate::signature::{self, KeySource, Trust, Verdict};
 use crate::text;
 use source::Source;
 
@@ -116,16 +118,7 @@ fn judge_document(document: &Document, capture: &Capture, policy: &Policy, repor
     let source = Source::new(text, root, &exposed, &withheld);
     let card = root.filter(|root| root.is_object()).map(Card::new);
     let endpoints = card.map(|card| card.endpoints()).unwrap_or_default();
-    let shown = |name| Some(source.abridge(root?.get_str(name)?, 200));
-    report.card = Some(CardSummary {
-        sha256: sha256_hex(&document.bytes),
-        canonical_sha256: root.map(|root| sha256_hex(&root.to_jcs())),
-        shape: card.map(|card| card.shape),
-        name: shown("name"),
-        version: shown("version"),
-        provider: root.and_then(|root| Some(source.abridge(root.get("provider")?.get_str("organization")?, 200))),
-        endpoints: summarise_endpoints(&endpoints, &source),
-    });
+    report.card = Some(summaries::card(&document.bytes, root, &endpoints, &source));
 
     let settings = policy.settings();
     let mut observations = Observations::default();
@@ -160,45 +153,6 @@ fn judge_document(document: &Document, capture: &Capture, policy: &Policy, repor
     rules::check_card(&context, &mut observations);
     report.probe = capture.probe.as_ref().map(|observed| probe::report(observed, capture, policy, &source));
     report.probe.iter().for_each(|probe| probe::check_extended_card(probe, &mut observations));
-    report.signature = Some(summarise(&signatures, &source));
+    report.signature = Some(summaries::signatures(&signatures, &source));
     gate::decide(observations, Some(&context), &source, capture, settings, report)
-}
-
-fn summarise_endpoints(endpoints: &[Endpoint], source: &Source) -> Vec<EndpointSummary> {
-    let mut summaries = Vec::new();
-    for endpoint in endpoints {
-        let web_url = endpoint.url().ok().filter(|url| url.scheme().starts_with("http"));
-        let url = source.abridge(web_url.as_ref().map_or(endpoint.address, |url| url.as_str()), 300);
-        let summary = EndpointSummary { url, tenant: endpoint.tenant.map(|tenant| source.abridge(tenant, 100)) };
-        if summaries.len() == 16 {
-            break;
-        } else if !summaries.contains(&summary) {
-            summaries.push(summary);
-        }
-    }
-    summaries
-}
-
-fn summarise(assessment: &Assessment, source: &Source) -> SignatureSummary {
-    let signatures = assessment.signatures.iter().enumerate().map(|(index, checked)| SignatureReport {
-        index,
-        verdict: checked.outcome.verdict(),
-        reason: source.scrub(checked.outcome.reason()),
-        alg: checked.header.alg.as_deref().map(|alg| source.abridge(alg, 200)),
-        kid: checked.header.kid.as_deref().map(|kid| source.abridge(kid, 200)),
-        profile: match &checked.outcome {
-            Outcome::Verified(proof) => proof.profile(),
-            _ => assessment.expected,
-        },
-        key: checked.outcome.key().cloned(),
-        diagnostic: match &checked.outcome {
-            Outcome::OtherPayload { diagnostic, .. } => Some(DiagnosticReport {
-                profile: diagnostic.profile,
-                differences: source.pointers(&diagnostic.differences),
-                uncovered: source.pointers(&diagnostic.uncovered),
-            }),
-            _ => None,
-        },
-    });
-    SignatureSummary { verdict: assessment.verdict(), signatures: signatures.collect() }
 }

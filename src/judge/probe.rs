@@ -4,6 +4,7 @@ use super::judge;
 use super::source::Source;
 use crate::capture::probe::{CheckStatus, Contact, Probe, ProbedInterface};
 use crate::capture::{Capture, Document, SourceKind};
+use crate::failure::{Failure, Reason};
 use crate::policy::Policy;
 use crate::report::probe::{CheckReport, Counts, InterfaceReport, ProbeReport, Support};
 use crate::report::{Decision, Report};
@@ -36,6 +37,7 @@ pub fn report(probe: &Probe, capture: &Capture, policy: &Policy, source: &Source
         Contact::NeedsCredentials,
         Contact::DoesNotSpeakA2a,
         Contact::Unreachable,
+        Contact::RateLimited,
     ];
     ProbeReport {
         outcome: best_first
@@ -85,13 +87,18 @@ fn support(interface: &ProbedInterface, operation: Operation) -> Support {
             .iter()
             .any(|check| check.rule.id == *id)
     };
-    match () {
-        () if operation == Operation::GetTask && interface.contact == Contact::LegacyNamesOnly => Support::LegacyAlias,
-        () if passed.iter().any(is_refusal) => Support::Unsupported,
-        () if made.iter().all(|observed| is_refusal(&&*observed.id)) => Support::Untested,
-        () if passed.is_empty() => Support::Unsupported,
-        () if passed.len() < made.len() || passed.iter().all(is_a_knock) => Support::Partial,
-        () => Support::Supported,
+    if operation == Operation::GetTask && interface.contact == Contact::LegacyNamesOnly {
+        Support::LegacyAlias
+    } else if passed.iter().any(is_refusal) {
+        Support::Unsupported
+    } else if made.iter().all(|observed| is_refusal(&&*observed.id)) {
+        Support::Untested
+    } else if passed.is_empty() {
+        Support::Unsupported
+    } else if passed.len() < made.len() || passed.iter().all(is_a_knock) {
+        Support::Partial
+    } else {
+        Support::Supported
     }
 }
 
@@ -129,4 +136,19 @@ pub fn check_extended_card(report: &ProbeReport, out: &mut Observations) {
         out.add(&live::EXTENDED_CARD_FAILS, Place::Document, format!("The extended card {cause}")).awaits_key =
             extended.decision.is_none();
     }
+}
+
+/// Whether the probe saw enough for a pass to mean something.
+pub fn check_completeness(report: &ProbeReport, lacks_a_required_score: bool) -> Result<(), Failure> {
+    let mut outcomes = report.interfaces.iter().map(|interface| interface.outcome);
+    let (reason, message) = if outcomes.any(|outcome| outcome == Contact::RateLimited) {
+        (Reason::ServerBusy, "The agent's rate limit cut the probe short. `--retries` waits for it.")
+    } else if report.outcome == Contact::Untested {
+        (Reason::NotProbed, "No interface could be probed; the skipped checks say why.")
+    } else if lacks_a_required_score {
+        (Reason::NotProbed, "The policy sets a minimum for availability, which cannot be measured without credentials.")
+    } else {
+        return Ok(());
+    };
+    Err(Failure::new(reason, message))
 }

@@ -1,6 +1,8 @@
 //! The grade and the scores. `docs/reports.md` states the same formula.
 
 use super::gate::Weighed;
+use crate::capture::probe::Contact;
+use crate::report::probe::ProbeReport;
 use crate::report::{Grade, Scores};
 use crate::rules::{Effect, Severity};
 use crate::signature::Verdict;
@@ -53,7 +55,12 @@ pub fn scores(weighed: &[Weighed], verdict: Verdict, is_readable: bool) -> Score
 }
 
 /// Scaled by the share of the interfaces tried that work at all.
-pub fn availability(weighed: &[Weighed], (working, tried): (usize, usize)) -> Option<u8> {
+pub fn availability(weighed: &[Weighed], probe: &ProbeReport) -> Option<u8> {
+    let (working, tried) = probe.working_share();
+    // A refusal shows that something answers, but not that it is an agent.
+    if probe.outcome == Contact::NeedsCredentials && working == tried {
+        return None;
+    }
     (usize::from(remaining(weighed, Effect::Availability)) * working).checked_div(tried).map(|score| score as u8)
 }
 

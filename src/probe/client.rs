@@ -11,6 +11,8 @@ use crate::limits;
 use futures_util::StreamExt;
 use futures_util::stream::{self, BoxStream};
 use serde_json::{Value, json};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 use tokio::time::{Instant, sleep, timeout_at};
 
@@ -48,6 +50,21 @@ pub struct Client<'a> {
     pub version_header: &'static str,
     /// The time for a send, when a person is watching and can stop it.
     pub patience: Option<Duration>,
+    pub rate_limit: RateLimit,
+}
+
+/// Whether an interface has asked for fewer requests. Its clients and its checks share one.
+#[derive(Clone, Default)]
+pub struct RateLimit(Arc<AtomicBool>);
+
+impl RateLimit {
+    pub fn is_reached(&self) -> bool {
+        self.0.load(Relaxed)
+    }
+
+    fn note(&self, reply: &Reply) {
+        self.0.fetch_or(matches!(reply, Reply::RateLimited { .. }), Relaxed);
+    }
 }
 
 impl Method {
@@ -57,6 +74,10 @@ impl Method {
 
     pub fn is_stream(self) -> bool {
         matches!(self, Self::SendStreamingMessage | Self::SubscribeToTask)
+    }
+
+    fn is_cleanup(self) -> bool {
+        matches!(self, Self::CancelTask | Self::DeleteTaskPushNotificationConfig)
     }
 }
 
@@ -82,7 +103,8 @@ pub fn new_id() -> String {
 
 impl<'a> Client<'a> {
     pub fn new(plan: Plan, route: &'a Route, target: &Target, access: &'a Access) -> Self {
-        Self { wire: Wire::new(route, target, access, &plan.url), plan, version_header: "1.0", patience: None }
+        let wire = Wire::new(route, target, access, &plan.url);
+        Self { wire, plan, version_header: "1.0", patience: None, rate_limit: RateLimit::default() }
     }
 
     pub fn anonymous(&self) -> Self {
@@ -118,21 +140,37 @@ impl<'a> Client<'a> {
 
     /// The first reply. A transient fault is retried on request, but never for a send.
     pub async fn call(&self, call: &Call) -> Reply {
-        let retries = if call.method.is_send() { 0 } else { self.wire.route.network.retries as usize };
+        if self.rate_limit.is_reached() && !call.method.is_cleanup() {
+            return Reply::RateLimited { retry_after: None };
+        }
+        let network = &self.wire.route.network;
+        let retries = if call.method.is_send() { 0 } else { network.retries as usize };
         let mut tried = 0;
         loop {
-            let reply = self.replies(call).next().await.unwrap_or_else(|| Reply::Foreign("an empty stream".to_owned()));
-            if tried == retries || !matches!(&reply, Reply::Unreachable(failure) if failure.reason.is_worth_retrying())
-            {
+            let reply =
+                self.exchange(call).next().await.unwrap_or_else(|| Reply::Foreign("an empty stream".to_owned()));
+            let pause = match &reply {
+                Reply::RateLimited { retry_after } => Some(retry_after.unwrap_or(backoff(tried))),
+                Reply::Unreachable(failure) if failure.reason.is_worth_retrying() => Some(backoff(tried)),
+                _ => None,
+            };
+            let Some(pause) = pause.filter(|pause| tried < retries && *pause <= limits::RETRY_PAUSE) else {
+                self.rate_limit.note(&reply);
                 return reply;
-            }
-            sleep(backoff(tried)).await;
+            };
+            sleep(pause).await;
             tried += 1;
         }
     }
 
-    /// All replies to a call, bounded in time and number. Anything but a result is the last.
+    /// All replies to a call. Anything but a result is the last.
     pub fn replies(&self, call: &Call) -> BoxStream<'a, Reply> {
+        let rate_limit = self.rate_limit.clone();
+        self.exchange(call).inspect(move |reply| rate_limit.note(reply)).boxed()
+    }
+
+    /// One request, with its replies bounded in time and number.
+    fn exchange(&self, call: &Call) -> BoxStream<'a, Reply> {
         let (client, call, budget) = (self.clone(), call.clone(), self.time_for(call.method));
         let deadline = Instant::now() + budget;
         let unbounded = stream::once(async move {

@@ -91,10 +91,12 @@ fn plan(endpoint: &Endpoint, declared: &str, only: Option<Version>) -> Result<Pl
         let with_scheme =
             |scheme| Url::parse(&format!("{scheme}://{}:{}", url.host_str()?, url.port_or_known_default()?)).ok();
         let (secure, plain) = (with_scheme("https"), with_scheme("http"));
-        let (first, second) = match () {
-            () if endpoint.address.starts_with("grpcs:") || address::has_public_host(&url) => (secure, None),
-            () if address::is_loopback(&url) => (plain, secure),
-            () => (secure, plain),
+        let (first, second) = if endpoint.address.starts_with("grpcs:") || address::has_public_host(&url) {
+            (secure, None)
+        } else if address::is_loopback(&url) {
+            (plain, secure)
+        } else {
+            (secure, plain)
         };
         (url, other_url) = (first.ok_or("The address has no valid host and port.")?, second);
     }

@@ -3,6 +3,7 @@
 use crate::failure::Failure;
 use crate::text::quote;
 use serde_json::Value;
+use std::time::Duration;
 
 #[derive(Clone, Debug)]
 pub enum Reply {
@@ -16,6 +17,10 @@ pub enum Reply {
     /// An answer that is not in the binding's form.
     Foreign(String),
     Unreachable(Failure),
+    /// 429 or `RESOURCE_EXHAUSTED`, which say nothing about the call.
+    RateLimited {
+        retry_after: Option<Duration>,
+    },
 }
 
 /// An error in the binding's own form.
@@ -92,6 +97,7 @@ impl Reply {
             Self::Unauthorized { how, .. } => format!("The agent refused access with {how}."),
             Self::Foreign(what) => format!("The endpoint answered with {what}."),
             Self::Unreachable(failure) => failure.message.clone(),
+            Self::RateLimited { .. } => "The agent's rate limit was reached.".to_owned(),
         }
     }
 }

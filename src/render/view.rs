@@ -140,6 +140,7 @@ pub fn probe_line(probe: &ProbeReport) -> String {
             Contact::DoesNotSpeakA2a => "does not speak A2A",
             Contact::NeedsCredentials => "and needs credentials to be checked",
             Contact::Unreachable => "but no endpoint that can be reached",
+            Contact::RateLimited => "but its rate limit cut the probe short",
             Contact::Untested => "but no interface that can be probed",
         }
     )

@@ -87,7 +87,7 @@ impl ProbeReport {
         };
         (
             count(|contact| matches!(contact, Contact::SpeaksA2a | Contact::NeedsCredentials)),
-            count(|contact| contact != Contact::Untested),
+            count(|contact| !matches!(contact, Contact::Untested | Contact::RateLimited)),
         )
     }
 }

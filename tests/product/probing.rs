@@ -292,3 +292,39 @@ fn authentication_is_checked_on_more_than_one_method() {
     probe(&agent("an open task list")).json().exits(1).finds("probe-auth-enforced", "high");
     probe(&agent("a refused send")).flags("--send").json().exits(1).finds("probe-credentials-accepted", "high");
 }
+
+#[test]
+fn a_rate_limit_neither_fails_nor_passes_an_agent() {
+    let unlimited = agent("none");
+    probe(&unlimited).flags("--send").json().exits(0);
+    let calls = unlimited.requests().iter().filter(|request| request.path == "/rpc").count();
+    for allowed in 0..calls {
+        let server = rationed_agent("none", move |call| call < allowed);
+        let outcome = probe(&server).flags("--send").json().ends_incomplete("server_busy").says("rate_limited");
+        assert_eq!(checks(&outcome, "fail"), BTreeSet::new(), "after {allowed} calls");
+    }
+}
+
+#[test]
+fn past_a_rate_limit_only_the_cleanup_is_sent_and_earlier_failures_stand() {
+    let server = rationed_agent("auth-enforced", |call| call < 12);
+    probe(&server).flags("--send").json().exits(1).finds("probe-auth-enforced", "high");
+    let calls = server.requests().into_iter().filter(|request| request.path == "/rpc");
+    let refused: Vec<Value> = calls.skip(12).map(|request| serde_json::from_slice(&request.body).unwrap()).collect();
+    assert_eq!(Vec::from_iter(refused.iter().map(|call| &call["method"])), ["GetTask", "CancelTask"]);
+}
+
+#[test]
+fn retries_wait_out_a_rate_limit() {
+    let server = rationed_agent("none", |call| call % 2 == 1);
+    probe(&server).flags("--retries 1").json().exits(0).never_says("rate_limited");
+}
+
+#[test]
+fn a_minimum_availability_is_not_met_by_an_agent_that_was_never_entered() {
+    let server = agent("none");
+    let anonymous = || Run::new("probe").args([server.url("")]).trusting();
+    assert_eq!(anonymous().json().exits(0).report["scores"]["availability"], Value::Null);
+    anonymous().policy("minimum_scores.availability = 1").json().ends_incomplete("not_probed").says("credentials");
+    probe(&server).policy("minimum_scores.availability = 100").json().exits(0);
+}

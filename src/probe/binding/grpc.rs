@@ -123,6 +123,7 @@ fn read_status(wire: &Wire, url: &Url, status: &Status) -> Reply {
         (Code::Unauthenticated | Code::PermissionDenied, _) => {
             return Reply::Unauthorized { how: code, misused_code: None };
         }
+        (Code::ResourceExhausted, _) => return Reply::RateLimited { retry_after: None },
         (Code::Unavailable, _) => {
             return Reply::Unreachable(Failure::new(
                 Reason::ServerBusy,

@@ -8,7 +8,7 @@ use super::client::{Call, Client};
 use super::reply::Reply;
 use super::wire::{Request, is_event_stream};
 use crate::failure::Failure;
-use crate::fetch::explain;
+use crate::fetch::{explain, retry_after};
 use crate::text::quote;
 use futures_util::StreamExt;
 use futures_util::stream::{self, BoxStream};
@@ -32,7 +32,7 @@ async fn over_http<'a>(
     request.headers.push(("connection", "close"));
     request.headers.extend(client.is_v1().then_some(("a2a-version", client.version_header)));
     let response = client.wire.send(request).await?;
-    let status = response.status();
+    let (status, retry_after) = (response.status(), retry_after(&response));
     let interpret = move |text: &str| {
         let body = serde_json::from_str(text).unwrap_or_default();
         match status.as_u16() {
@@ -43,8 +43,9 @@ async fn over_http<'a>(
                     misused_code: code.filter(|code| (-32009..=-32001).contains(code)),
                 }
             }
+            429 => Reply::RateLimited { retry_after },
             // These come from a gateway whose agent is not there.
-            429 | 502..=504 => Reply::Unreachable(explain::status(status)),
+            502..=504 => Reply::Unreachable(explain::status(status)),
             _ => {
                 read(status, body, text).unwrap_or_else(|| Reply::Foreign(format!("HTTP {status} and {}", quote(text))))
             }

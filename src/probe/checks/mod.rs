@@ -10,7 +10,7 @@ mod task;
 pub use task::compare_bindings;
 
 use super::Options;
-use super::client::Client;
+use super::client::{Client, RateLimit};
 use super::interface::{Interface, Plan};
 use super::reply::{Kind, Reply};
 use crate::capture::probe::{CheckStatus, Contact, Observed, ProbedInterface};
@@ -18,6 +18,7 @@ use crate::card::{Card, security};
 use crate::fetch::{Route, Target};
 use crate::rules::live::{self, Check};
 use tokio::time::Instant;
+use url::Url;
 
 /// What the card promises.
 pub struct Declared {
@@ -86,6 +87,7 @@ pub struct Run<'a> {
     declared: &'a Declared,
     client: Option<Client<'a>>,
     contact: Contact,
+    rate_limit: RateLimit,
     observed: Vec<Observed>,
     /// When the check in progress began.
     mark: Instant,
@@ -101,9 +103,17 @@ pub async fn run<'a>(
     target: &Target,
     options: &'a Options,
 ) -> Run<'a> {
-    let (contact, mark) = (Contact::Untested, Instant::now());
-    let mut run =
-        Run { interface, declared, client: None, contact, observed: Vec::new(), mark, task: None, extended_card: None };
+    let mut run = Run {
+        interface,
+        declared,
+        client: None,
+        contact: Contact::Untested,
+        rate_limit: RateLimit::default(),
+        observed: Vec::new(),
+        mark: Instant::now(),
+        task: None,
+        extended_card: None,
+    };
     let plan = match &interface.plan {
         Ok(plan) => plan,
         Err(why) => {
@@ -111,10 +121,12 @@ pub async fn run<'a>(
             return run;
         }
     };
-    let guesses = std::iter::once(&plan.url).chain(&plan.other_url);
-    let clients =
-        guesses.map(|url| Client::new(Plan { url: url.clone(), ..plan.clone() }, route, target, &options.access));
-    let obstacle = match contact::check(&mut run, clients.collect()).await {
+    let client_at = |url: &Url| Client {
+        rate_limit: run.rate_limit.clone(),
+        ..Client::new(Plan { url: url.clone(), ..plan.clone() }, route, target, &options.access)
+    };
+    let guesses = std::iter::once(&plan.url).chain(&plan.other_url).map(client_at).collect();
+    let obstacle = match contact::check(&mut run, guesses).await {
         Err(obstacle) => obstacle,
         Ok(client) => {
             protocol::check(&mut run, &client).await;
@@ -134,6 +146,9 @@ pub async fn run<'a>(
 impl Run<'_> {
     fn record(&mut self, check: &Check, judged: Judged) {
         let (status, detail) = match judged {
+            // What a check concludes from here on may rest on a refusal. Earlier results stand.
+            _ if self.rate_limit.is_reached() && self.has_recorded(check) => return,
+            _ if self.rate_limit.is_reached() => (CheckStatus::Skip, "The agent's rate limit was reached.".to_owned()),
             Pass(detail) => (CheckStatus::Pass, detail),
             Fail(detail) => (CheckStatus::Fail, detail),
             Skip(detail) => (CheckStatus::Skip, detail),
@@ -141,6 +156,10 @@ impl Run<'_> {
         let duration_ms = std::mem::replace(&mut self.mark, Instant::now()).elapsed().as_millis() as u64;
         self.observed.retain(|earlier| earlier.id != check.rule.id);
         self.observed.push(Observed { id: check.rule.id.to_owned(), status, detail, duration_ms });
+    }
+
+    fn has_recorded(&self, check: &Check) -> bool {
+        self.observed.iter().any(|observed| observed.id == check.rule.id)
     }
 
     fn has_failed(&self, check: &Check) -> bool {
@@ -153,9 +172,7 @@ impl Run<'_> {
 
     /// Every check that applies is in the report, so that none is taken for passed.
     fn skip_the_rest(&mut self, why: &str) {
-        let rest = live::CHECKS.iter().filter(|check| {
-            !self.declared.rules_out(check) && !self.observed.iter().any(|done| done.id == check.rule.id)
-        });
+        let rest = live::CHECKS.iter().filter(|check| !self.declared.rules_out(check) && !self.has_recorded(check));
         self.skip(&rest.copied().collect::<Vec<_>>(), why);
     }
 
@@ -167,7 +184,7 @@ impl Run<'_> {
             url,
             binding,
             version,
-            contact: self.contact,
+            contact: if self.rate_limit.is_reached() { Contact::RateLimited } else { self.contact },
             checks: self.observed,
         }
     }

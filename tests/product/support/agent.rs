@@ -3,6 +3,7 @@
 use super::*;
 use std::collections::HashMap;
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 pub const TOKEN: &str = "agent-secret";
 
@@ -14,6 +15,11 @@ struct Store {
 
 /// Declares every capability and requires `TOKEN`, unless the fault is about an undeclared one.
 pub fn agent(fault: &'static str) -> Server {
+    rationed_agent(fault, |_| true)
+}
+
+/// Its first interface answers 429 to each call whose number, from 0, is not allowed.
+pub fn rationed_agent(fault: &'static str, is_allowed: impl Fn(usize) -> bool + Send + Sync + 'static) -> Server {
     let server = Server::https();
     let is_capable = !fault.ends_with("-refused") && fault != "none, with no capabilities";
     let path = if fault == "reachable" { "https://127.0.0.1:1/rpc".to_owned() } else { server.url("/rpc") };
@@ -26,8 +32,13 @@ pub fn agent(fault: &'static str) -> Server {
         card["securityRequirements"] = json!([]);
     }
     server.serve(CARD_PATH, &card);
-    let store = Mutex::new(Store::default());
-    server.handle(move |request| answer(request, &mut store.lock().unwrap(), &card, fault));
+    let (store, calls) = (Mutex::new(Store::default()), AtomicUsize::new(0));
+    server.handle(move |request| {
+        if request.path == "/rpc" && !is_allowed(calls.fetch_add(1, Ordering::Relaxed)) {
+            return Reply::status(429).header("retry-after", "0");
+        }
+        answer(request, &mut store.lock().unwrap(), &card, fault)
+    });
     server
 }
 
