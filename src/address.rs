@@ -71,6 +71,10 @@ pub fn origin_name(url: &Url) -> String {
     format!("{}://{}{port}", url.scheme(), host_name(url))
 }
 
+pub fn is_web(url: &Url) -> bool {
+    matches!(url.scheme(), "http" | "https")
+}
+
 pub fn is_loopback(url: &Url) -> bool {
     match literal(url) {
         Some(ip) => ip.to_canonical().is_loopback(),

@@ -73,7 +73,7 @@ fn bundle(bytes: &[u8]) {
 
 /// Reads the text, and contacts nothing that it names.
 fn targets(bytes: &[u8]) {
-    let (Ok(text) | Err(text)) = text::decode(bytes);
+    let text = text::decode_lossy(bytes);
     let _ = targets_file::read_toml(&text);
     targets_file::read_list(&text, "".as_ref()).for_each(|location| drop(location.label()));
     let _ = Policy::from_toml(&text, "policy.toml", &|_| Ok(KEYS.to_vec()));

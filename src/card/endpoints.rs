@@ -1,6 +1,7 @@
 //! The endpoints that a card advertises, in either version's fields.
 
 use super::Card;
+use crate::address;
 use crate::json::Json;
 use url::Url;
 
@@ -78,8 +79,11 @@ impl Endpoint<'_> {
             return parse_absolute(self.address);
         }
         let url = parse_absolute(self.address)?;
-        let is_web = matches!(url.scheme(), "http" | "https");
-        if is_web || self.core_binding().is_none() { Ok(url) } else { Err("is not an HTTP or HTTPS URL") }
+        if address::is_web(&url) || self.core_binding().is_none() {
+            Ok(url)
+        } else {
+            Err("is not an HTTP or HTTPS URL")
+        }
     }
 }
 

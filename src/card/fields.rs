@@ -149,6 +149,11 @@ impl<'a> Json<'a> {
         })
     }
 
+    /// Whether this is what Protocol Buffers reads for a field that is not set.
+    pub fn is_default(&self) -> bool {
+        self.is_empty() || matches!(self.value, Value::Bool(false))
+    }
+
     pub fn field_str(&self, name: &str) -> Option<&str> {
         self.field(name)?.as_str()
     }

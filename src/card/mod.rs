@@ -103,7 +103,7 @@ impl<'a> Card<'a> {
 
 /// Runs `read` on the card in `bytes`, if they hold a JSON object.
 pub fn with_card<T>(bytes: &[u8], read: impl FnOnce(Card) -> T) -> Option<T> {
-    let text = crate::text::decode(bytes).ok()?;
+    let text = crate::text::decode(bytes)?;
     let root = json::parse(&text).ok().filter(Json::is_object)?;
     Some(read(Card::new(&root)))
 }

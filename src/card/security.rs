@@ -60,10 +60,9 @@ impl<'a> Definition<'a> {
 fn known_members<'a>(object: &'a Json<'a>, message: &Message) -> Vec<Member<'a>> {
     let member = |field: &Field| {
         let value = object.field(field.name)?;
-        let is_default = value.is_empty() || matches!(value.value, Value::Bool(false));
         let value = match field.kind {
             Kind::Message(inner) if value.is_object() => value.with(Value::Object(known_members(value, inner))),
-            _ if is_default && !field.is_required() => return None,
+            _ if value.is_default() && !field.is_required() => return None,
             _ => value.clone(),
         };
         Some(Member::new(field.name, value))

@@ -1,6 +1,7 @@
 //! `verify-attestation`.
 
-use super::output::{OutputOptions, check_paths};
+use super::files::check_paths;
+use super::output::OutputOptions;
 use super::{Doing, Exit, Result, tell};
 use a2a_evidence::digest::sha256_hex;
 use a2a_evidence::evidence::attestation::{self, AttestationError};

@@ -1,16 +1,14 @@
-//! `diff`, and the baseline of `scan`.
+//! `diff`.
 
+use super::earlier::bundle_at;
 use super::options::{CredentialOptions, NetworkOptions, check_credentials, load_keys, load_policy};
 use super::output::{print, terminal};
-use super::{Doing, Exit, Result, block_on, refuse};
-use a2a_evidence::capture::{Baseline, Capture};
-use a2a_evidence::evidence::bundle::{self, BundleError};
-use a2a_evidence::fetch::{Location, Target, local};
+use super::{Exit, Result, block_on, refuse};
+use a2a_evidence::capture::Capture;
+use a2a_evidence::fetch::{Location, Target};
 use a2a_evidence::inspect::Inspector;
 use a2a_evidence::judge::compare;
-use a2a_evidence::policy::Policy;
 use a2a_evidence::render::{comparison, json};
-use a2a_evidence::{card, limits};
 use clap::{Args, ValueEnum};
 use std::path::{Path, PathBuf};
 
@@ -77,36 +75,4 @@ pub fn run(arguments: Arguments) -> Result<Exit> {
         DiffFormat::Markdown => comparison::markdown(&result),
     })?;
     Ok(result.is_harmless().map_or(Exit::Incomplete, |is_harmless| if is_harmless { Exit::Pass } else { Exit::Fail }))
-}
-
-/// The capture in the file, if it is a bundle. A pipe is left unread, to be read as a card.
-fn bundle_at(path: &Path) -> Result<Option<Capture>> {
-    let Some(bytes) = path.is_file().then(|| local::read_file(path, limits::EVIDENCE_BYTES).ok()).flatten() else {
-        return Ok(None);
-    };
-    as_bundle(&bytes).doing(|| format!("cannot use the bundle {}", path.display()))
-}
-
-fn as_bundle(bytes: &[u8]) -> Result<Option<Capture>> {
-    match bundle::read(bytes) {
-        Err(BundleError::NotABundle) => Ok(None),
-        result => Ok(Some(result?.capture)),
-    }
-}
-
-pub fn load_baseline(path: &Path, policy: &Policy) -> Result<Baseline> {
-    let load = || {
-        let bytes = local::read_file(path, limits::EVIDENCE_BYTES)?;
-        match as_bundle(&bytes)? {
-            Some(capture) => {
-                Baseline::of_capture(&capture, policy).map_or_else(|| refuse("that bundle holds no readable card"), Ok)
-            }
-            None if bytes.len() > limits::DOCUMENT_BYTES => refuse("it is larger than a card may be"),
-            None if card::with_card(&bytes, |card| card.is_recognisable()) == Some(true) => {
-                Ok(Baseline { bytes, signing: None })
-            }
-            None => refuse("it is neither a valid card nor a bundle; scan it to see why"),
-        }
-    };
-    load().doing(|| format!("cannot use the baseline {}", path.display()))
 }

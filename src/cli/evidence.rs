@@ -1,6 +1,6 @@
 //! The bundles and attestations that a scan writes.
 
-use super::output::{cannot_write, write_file};
+use super::files::{cannot_write, write_file};
 use super::publish::load_private_key;
 use super::{Doing, Result, refuse, tell};
 use a2a_evidence::capture::Capture;

@@ -1,7 +1,8 @@
 //! Reads the JSON Lines of earlier runs, for `--resume` and `merge`.
 
 use super::evidence::FleetEvidence;
-use super::output::{OutputOptions, check_paths, write_file_with};
+use super::files::{check_paths, write_file_with};
+use super::output::OutputOptions;
 use super::sinks::{Files, Sinks};
 use super::{Doing, Exit, Result, fleet, refuse};
 use a2a_evidence::digest::sha256_hex;

@@ -2,8 +2,11 @@
 
 mod attestation;
 mod diff;
+mod earlier;
 mod evidence;
+mod files;
 mod fleet;
+mod inspection;
 mod journal;
 mod options;
 mod output;
@@ -17,6 +20,7 @@ mod scan;
 #[cfg(feature = "serve")]
 mod serve;
 mod sinks;
+mod spool;
 mod targets;
 
 use a2a_evidence::report::Decision;

@@ -60,8 +60,8 @@ impl PolicyOptions {
 
 pub fn read_text(path: &Path, limit: usize) -> Result<String> {
     match text::decode(&local::read_file(path, limit)?) {
-        Ok(text) => Ok(text.into_owned()),
-        Err(_) => refuse("it is not UTF-8; save it as UTF-8"),
+        Some(text) => Ok(text.into_owned()),
+        None => refuse("it is not UTF-8; save it as UTF-8"),
     }
 }
 

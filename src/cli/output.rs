@@ -1,15 +1,14 @@
-//! Standard output, and files that appear whole or not at all.
+//! Where a report goes, and standard output.
 
-use super::{Doing, Result, refuse};
+use super::files::write_file;
+use super::{Doing, Result};
 use a2a_evidence::render::{self, Format, Terminal};
 use a2a_evidence::report::Report;
 use a2a_evidence::text;
 use anstream::stream::RawStream;
 use clap::{Args, ValueEnum};
-use std::fs;
-use std::io::{self, ErrorKind, IsTerminal, Read, Write};
+use std::io::{self, ErrorKind, IsTerminal, Write};
 use std::path::{Path, PathBuf};
-use tempfile::NamedTempFile;
 
 #[derive(Args)]
 #[command(next_help_heading = "Output")]
@@ -82,110 +81,4 @@ pub fn print_document(text: &str) -> Result<()> {
     let is_terminal = io::stdout().is_terminal();
     let line_end = if text.ends_with('\n') { "" } else { "\n" };
     print(&format!("{}{line_end}", text::escape(text, |c| is_terminal && c >= '\u{7f}' && text::is_unseen(c))))
-}
-
-/// Refuses, before any work, paths that cannot be written or that would destroy an input.
-pub fn check_paths<'a>(
-    outputs: impl IntoIterator<Item = &'a Path>,
-    inputs: impl IntoIterator<Item = &'a Path>,
-) -> Result<()> {
-    let mut resolved: Vec<PathBuf> = Vec::new();
-    for path in outputs.into_iter().filter(|path| !is_stream(path)) {
-        let real =
-            real_path(path).and_then(|real| temporary_beside(&real).map(|_| real)).doing(|| cannot_write(path))?;
-        if resolved.contains(&real) {
-            return refuse(format!("{} is given for two outputs", path.display()));
-        }
-        resolved.push(real);
-    }
-    // Only an output that exists can be an input.
-    resolved.retain(|real| real.exists());
-    let is_output =
-        |input: &&Path| !resolved.is_empty() && input.canonicalize().is_ok_and(|real| resolved.contains(&real));
-    match inputs.into_iter().find(is_output) {
-        Some(input) => {
-            refuse(format!("{} is an input, and would be overwritten; choose another path", input.display()))
-        }
-        None => Ok(()),
-    }
-}
-
-/// Whether the file starts as our JSON formats do. Any other file in a scanned folder may be a card.
-pub fn is_an_earlier_output(path: &Path) -> bool {
-    let mut start = Vec::new();
-    let _ = fs::File::open(path).and_then(|file| file.take(80).read_to_end(&mut start));
-    let start: String = String::from_utf8_lossy(&start).split_whitespace().collect();
-    [
-        "schemaVersion\":\"1\",\"tool",
-        "summary\":{\"targets",
-        "payloadType",
-        "$schema\":\"https://json.schemastore.org/sarif",
-    ]
-    .iter()
-    .any(|first| start.starts_with(&format!("{{\"{first}")))
-}
-
-pub fn write_file(path: &Path, bytes: &[u8]) -> Result<()> {
-    write_file_with(path, |file| file.write_all(bytes))
-}
-
-pub fn write_file_with(path: &Path, fill: impl FnOnce(&mut fs::File) -> io::Result<()>) -> Result<()> {
-    let write = || {
-        if is_stream(path) {
-            return fill(&mut fs::File::options().append(true).open(path)?);
-        }
-        let real = real_path(path)?;
-        let mut file = temporary_beside(&real)?;
-        if let Ok(old) = fs::metadata(&real) {
-            file.as_file().set_permissions(old.permissions())?;
-        }
-        fill(file.as_file_mut())?;
-        file.persist(real).map(drop).map_err(|error| error.error)
-    };
-    write().doing(|| cannot_write(path))
-}
-
-/// Opens a file for output that must survive an interruption, and so cannot wait to be whole.
-pub fn create_stream(path: &Path) -> Result<fs::File> {
-    let opened = if is_stream(path) { fs::File::options().append(true).open(path) } else { fs::File::create(path) };
-    opened.doing(|| cannot_write(path))
-}
-
-/// Creates a file that only its owner can read, and fails if the path is taken.
-pub fn write_new_private_file(path: &Path, bytes: &[u8]) -> Result<()> {
-    let write = || {
-        let mut file = NamedTempFile::new_in(real_path(path)?.with_file_name(""))?;
-        file.write_all(bytes)?;
-        file.as_file().sync_all()?;
-        file.persist_noclobber(path).map(drop).map_err(|error| error.error)
-    };
-    write().doing(|| cannot_write(path))
-}
-
-pub fn cannot_write(path: &Path) -> String {
-    format!("cannot write {}", path.display())
-}
-
-/// A device or pipe, such as `/dev/stderr`, is written to and never replaced.
-fn is_stream(path: &Path) -> bool {
-    let is_descriptor = ["/dev/stdout", "/dev/stderr", "/dev/fd"].iter().any(|name| path.starts_with(name));
-    is_descriptor || fs::metadata(path).is_ok_and(|found| !found.is_file() && !found.is_dir())
-}
-
-/// The file that `path` names, through any links, whether or not it exists yet.
-fn real_path(path: &Path) -> io::Result<PathBuf> {
-    match (path.canonicalize(), path.file_name()) {
-        (Ok(real), _) if !real.is_dir() => Ok(real),
-        (Err(_), Some(name)) => match Path::new(".").join(path).with_file_name("").canonicalize() {
-            Ok(folder) => Ok(folder.join(name)),
-            Err(_) => Err(io::Error::other("its folder does not exist")),
-        },
-        _ => Err(io::Error::other("it is a folder")),
-    }
-}
-
-fn temporary_beside(real: &Path) -> io::Result<NamedTempFile> {
-    // Created like any file, under the umask, and not owner-only as temporary files are.
-    let create = |path: &Path| fs::File::options().write(true).create_new(true).open(path);
-    tempfile::Builder::new().prefix(".a2a-evidence-").make_in(real.with_file_name(""), create)
 }

@@ -1,17 +1,15 @@
 //! `probe`.
 
-use super::diff::load_baseline;
-use super::evidence::EvidenceOptions;
-use super::options::{CredentialOptions, NetworkOptions, PolicyOptions, check_credentials, variable};
-use super::output::{OutputOptions, check_paths};
-use super::{Doing, Exit, Result, block_on, refuse, scan, tell};
+use super::files::check_paths;
+use super::inspection::InspectionOptions;
+use super::options::{check_credentials, variable};
+use super::{Doing, Exit, Result, block_on, refuse, tell};
 use a2a_evidence::fetch::{Location, Target, parse_url};
-use a2a_evidence::inspect::Inspector;
 use a2a_evidence::probe::{self, Access, BodySignature, Exchange, Version};
 use a2a_evidence::render::terminal::defuse_log_commands;
 use clap::Args;
 use reqwest::header::{HeaderName, HeaderValue, ORIGIN};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 const HMAC_VARIABLE: &str = "A2A_EVIDENCE_HMAC_SECRET";
@@ -48,15 +46,7 @@ pub struct Arguments {
     #[arg(long)]
     origin: Option<HeaderValue>,
     #[command(flatten)]
-    policy: PolicyOptions,
-    #[command(flatten)]
-    output: OutputOptions,
-    #[command(flatten)]
-    evidence: EvidenceOptions,
-    #[command(flatten)]
-    network: NetworkOptions,
-    #[command(flatten)]
-    credentials: CredentialOptions,
+    inspection: InspectionOptions,
     /// Also send the credentials to advertised endpoints on this origin; repeatable
     #[arg(long, value_name = "ORIGIN")]
     credentials_for: Vec<String>,
@@ -66,27 +56,18 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<Exit> {
-    let credentials = arguments.credentials.credentials()?;
+    let shared = &arguments.inspection;
+    let credentials = shared.credentials.credentials()?;
     let location @ Location::Url(_) = Location::parse(&arguments.target, Path::new(""))? else {
         return refuse("probe needs the URL of a running agent; use scan for a file");
     };
     let target = Target { credentials, ..Target::typed(location) };
     check_credentials([target.clone()])?;
-    let (policy, files) = (arguments.policy.policy()?, &arguments.evidence);
-    let inspector = Inspector {
-        baseline: files.baseline.as_deref().map(|path| load_baseline(path, &policy)).transpose()?.map(Into::into),
-        policy: policy.into(),
-        keys: arguments.policy.keys()?,
-        network: arguments.network.network()?,
-        key_cache: None,
-    };
-    let (options, evidence) = (arguments.options()?, files.load()?);
-    let inputs = arguments.network.ca_cert.iter().chain(&files.baseline).chain(&files.attest).map(PathBuf::as_path);
-    let outputs = arguments.output.paths().chain(files.bundle.as_deref()).chain(files.attestation.as_deref());
-    check_paths(outputs, arguments.policy.input_files().chain(inputs))?;
+    let (inspector, options, evidence) = (shared.inspector()?, arguments.options()?, shared.evidence.load()?);
+    check_paths(shared.output_files().chain(shared.evidence.bundle.as_deref()), shared.input_files())?;
 
     let capture = block_on(probe::collect(&inspector, &target, &options))?;
-    scan::conclude(&capture, &inspector.policy, &arguments.output, &evidence)
+    shared.conclude(&capture, &inspector.policy, &evidence)
 }
 
 impl Arguments {

@@ -1,6 +1,7 @@
 //! `keygen` and `sign`.
 
-use super::output::{self, check_paths, write_file};
+use super::files::{check_paths, write_file, write_new_private_file};
+use super::output::print_document;
 use super::{Doing, Exit, Result, refuse, tell};
 use a2a_evidence::fetch::local;
 use a2a_evidence::limits;
@@ -76,7 +77,7 @@ pub fn keygen(arguments: KeygenArguments) -> Result<Exit> {
     };
     let set = extend().doing(|| format!("cannot add to the key set {}", set_path.display()))?;
     if let Some(pem) = &new_pem {
-        output::write_new_private_file(key_path, pem.as_bytes())?;
+        write_new_private_file(key_path, pem.as_bytes())?;
     }
     write_file(set_path, set.as_bytes())
         .inspect_err(|_| new_key_path.into_iter().for_each(|path| _ = std::fs::remove_file(path)))?;
@@ -103,7 +104,7 @@ pub fn sign(arguments: SignArguments) -> Result<Exit> {
     let signed = work().doing(|| format!("cannot sign {}", arguments.card.display()))?;
     match &arguments.out {
         Some(path) => write_file(path, signed.text.as_bytes())?,
-        None => output::print_document(&signed.text)?,
+        None => print_document(&signed.text)?,
     }
     explain(&signed, &kid);
     Ok(Exit::Pass)

@@ -1,6 +1,7 @@
 //! `rules`, `explain`, `completions` and `man`.
 
-use super::output::{cannot_write, print, terminal};
+use super::files::cannot_write;
+use super::output::{print, terminal};
 use super::{Cli, Doing, Exit, Result, UsageError};
 use a2a_evidence::render::catalogue;
 use clap::{Args, CommandFactory, ValueEnum};

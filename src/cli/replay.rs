@@ -1,7 +1,8 @@
 //! `replay`.
 
+use super::files::check_paths;
 use super::options::{PolicyOptions, load_policy};
-use super::output::{OutputOptions, check_paths};
+use super::output::OutputOptions;
 use super::{Doing, Exit, Result, tell};
 use a2a_evidence::evidence::bundle;
 use a2a_evidence::fetch::local;

@@ -1,18 +1,15 @@
-//! Where the reports of many targets go. Only their offsets stay in memory.
+//! Where the reports of many targets go.
 
-use super::output::{self, OutputOptions, cannot_write};
+use super::files::{cannot_write, create_stream, write_file_with};
+use super::output::{self, OutputOptions};
+use super::spool::{BUFFER_BYTES, Spool};
 use super::{Doing, Result};
 use a2a_evidence::render::{Format, Terminal, fleet};
-use a2a_evidence::report::{Decision, Report};
+use a2a_evidence::report::Report;
 use a2a_evidence::summary::{Facts, Summary, Tally};
 use std::fs::File;
-use std::io::{self, BufWriter, ErrorKind, Read, Seek, SeekFrom, Write};
+use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
-use tempfile::SpooledTempFile;
-
-const BUFFER_BYTES: usize = 256 * 1024;
-/// A larger document waits in a temporary file.
-const SPOOL_BYTES: usize = 8 * 1024 * 1024;
 
 /// Turns reports into entries. Shared by the threads that judge.
 #[derive(Clone)]
@@ -63,26 +60,13 @@ enum State {
     Closed,
 }
 
-struct Spool {
-    file: BufWriter<SpooledTempFile>,
-    size: u64,
-    pieces: Vec<Piece>,
-}
-
-struct Piece {
-    rank: (u8, u32),
-    start: u64,
-    length: u32,
-}
-
 impl Sinks {
     /// `journal`: a JSON Lines file that the caller keeps itself.
     pub fn open(options: &OutputOptions, files: Files, journal: Option<&Path>) -> Result<Self> {
         let mut sinks = Self { sinks: Vec::new(), renderer: Renderer(Vec::new()), tally: Tally::default() };
         for (format, path) in options.output.iter().filter(|(_, path)| Some(path.as_path()) != journal) {
-            let stream = (*format == Format::Jsonl && files == Files::Streamed)
-                .then(|| output::create_stream(path))
-                .transpose()?;
+            let stream =
+                (*format == Format::Jsonl && files == Files::Streamed).then(|| create_stream(path)).transpose()?;
             sinks.add(*format, Terminal::default(), Some(path), stream.map(|file| Box::new(file) as _));
         }
         let stream = (options.format == Format::Jsonl).then(|| Box::new(io::stdout()) as _);
@@ -104,10 +88,7 @@ impl Sinks {
         });
         let state = match stream {
             Some(stream) => State::Streaming(BufWriter::with_capacity(BUFFER_BYTES, stream)),
-            None => {
-                let file = BufWriter::with_capacity(BUFFER_BYTES, tempfile::spooled_tempfile(SPOOL_BYTES));
-                State::Spooling(Spool { file, size: 0, pieces: Vec::new() })
-            }
+            None => State::Spooling(Spool::new()),
         };
         self.sinks.push(Sink { path: path.map(Path::to_owned), entry, state });
     }
@@ -122,17 +103,13 @@ impl Sinks {
     }
 
     pub fn write(&mut self, rendered: Rendered) -> Result<()> {
-        let outcome = match rendered.facts.decision {
-            Some(Decision::Fail) => 0,
-            None => 1,
-            Some(Decision::Pass) => 2,
-        };
+        let decision = rendered.facts.decision;
         self.tally.add(rendered.facts);
         self.sinks.iter_mut().try_for_each(|sink| {
             let entry = rendered.entries[sink.entry].as_bytes();
             let result = match &mut sink.state {
                 State::Streaming(stream) => stream.write_all(entry),
-                State::Spooling(spool) => spool.push(entry, (outcome, rendered.position as u32)),
+                State::Spooling(spool) => spool.push(entry, rendered.position, decision),
                 State::Closed => Ok(()),
             };
             sink.check(result)
@@ -154,7 +131,7 @@ impl Sinks {
             let (format, terminal) = self.renderer.0[sink.entry];
             let State::Spooling(spool) = std::mem::replace(&mut sink.state, State::Closed) else { continue };
             result = result.and(match &sink.path {
-                Some(path) => output::write_file_with(path, |file| spool.assemble(file, format, &summary, terminal)),
+                Some(path) => write_file_with(path, |file| spool.assemble(file, format, &summary, terminal)),
                 None => sink.check(spool.assemble(output::stdout(), format, &summary, terminal)),
             });
         }
@@ -169,37 +146,5 @@ impl Sink {
             return Ok(());
         }
         result.doing(|| cannot_write(self.path.as_deref().unwrap_or(Path::new("to standard output"))))
-    }
-}
-
-impl Spool {
-    fn push(&mut self, entry: &[u8], rank: (u8, u32)) -> io::Result<()> {
-        if !entry.is_empty() {
-            self.pieces.push(Piece { rank, start: self.size, length: entry.len() as u32 });
-            self.size += entry.len() as u64;
-        }
-        self.file.write_all(entry)
-    }
-
-    fn assemble(mut self, out: impl Write, format: Format, summary: &Summary, terminal: Terminal) -> io::Result<()> {
-        let (layout, mut out) = (fleet::layout(format), BufWriter::with_capacity(BUFFER_BYTES, out));
-        self.pieces.sort_unstable_by_key(|piece| (if layout.is_by_outcome { piece.rank.0 } else { 0 }, piece.rank.1));
-        let mut file = self.file.into_inner().map_err(io::IntoInnerError::into_error)?;
-        out.write_all(fleet::opening(format, summary).as_bytes())?;
-        let (mut entry, mut written, mut listed) = (Vec::new(), 0, 0);
-        for piece in &self.pieces {
-            written += u64::from(piece.length);
-            if written > layout.most_bytes {
-                break;
-            }
-            entry.resize(piece.length as usize, 0);
-            file.seek(SeekFrom::Start(piece.start))?;
-            file.read_exact(&mut entry)?;
-            out.write_all(if listed > 0 { layout.separator } else { "" }.as_bytes())?;
-            out.write_all(&entry)?;
-            listed += 1;
-        }
-        out.write_all(fleet::closing(format, summary, self.pieces.len() - listed, terminal).as_bytes())?;
-        out.flush()
     }
 }

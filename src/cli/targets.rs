@@ -1,6 +1,6 @@
 //! From the command line and targets files to the list of what to inspect.
 
-use super::diff::load_baseline;
+use super::earlier::load_baseline;
 use super::options::{PolicyOptions, load_keys, load_policy, read_text};
 use super::{Doing, Result, refuse};
 use a2a_evidence::fetch::{Credentials, Location, parse_url};

@@ -1,6 +1,7 @@
 //! Compares two cards by what they mean.
 
 mod compare;
+mod pair;
 mod signing;
 mod upgrade;
 mod view;

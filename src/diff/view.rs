@@ -1,6 +1,7 @@
 //! A card as one version's clients read it, written so that equal meanings are equal trees.
 
 use super::upgrade::{self, Parts, map_entries, map_items};
+use crate::address;
 use crate::card::endpoints::parse_absolute;
 use crate::card::fields::{Field, Format, Kind, Message};
 use crate::card::{Card, Shape, legacy, v1};
@@ -82,14 +83,14 @@ fn is_unset(value: &Json, kind: Kind) -> bool {
         _ if value.is_null() => true,
         // Being there is what a scheme or flow says.
         Kind::Message(message) => message.is(&v1::CAPABILITIES) && value.is_object() && value.is_empty(),
-        _ => kind.fits(value) && (value.is_empty() || matches!(value.value, Value::Bool(false))),
+        _ => kind.fits(value) && value.is_default(),
     }
 }
 
 fn usual_spelling(text: &str, format: Format, field_name: &str) -> Option<String> {
     match format {
         Format::Endpoint | Format::AuthUrl | Format::Link if text.starts_with("http") => {
-            parse_absolute(text).ok().filter(|url| url.scheme().starts_with("http")).map(String::from)
+            parse_absolute(text).ok().filter(address::is_web).map(String::from)
         }
         Format::ProtocolVersion => match text.split('.').collect::<Vec<_>>()[..] {
             [major, minor, patch] if patch.parse::<u32>().is_ok() => Some(format!("{major}.{minor}")),

@@ -87,7 +87,7 @@ pub fn attest(report: &Report, key: &PrivateKey) -> Option<String> {
 
 /// The attested report, and the key among `keys` that signed it.
 pub fn verify<'k>(envelope: &[u8], keys: &'k [PublicKey]) -> Result<(Report, &'k PublicKey), AttestationError> {
-    let (Ok(text) | Err(text)) = text::decode(envelope);
+    let text = text::decode_lossy(envelope);
     if text.lines().filter(|line| line.starts_with("{\"payloadType\"")).count() > 1 {
         return Err(AttestationError::Malformed(
             "it has one a line; verify each on its own, as after `split -l 1`".to_owned(),

@@ -191,14 +191,14 @@ fn repeats_a_credential(capture: &Capture) -> bool {
     let known = KnownSecrets::new(capture.withheld.iter().map(String::as_str));
     !known.is_empty()
         && documents.any(|bytes| {
-            let (Ok(text) | Err(text)) = text::decode(bytes);
+            let text = text::decode_lossy(bytes);
             let is_escaped_in = |card: card::Card| !card::exposure::find_known(card.root, &known).is_empty();
             !known.find(&text).is_empty() || card::with_card(bytes, is_escaped_in) == Some(true)
         })
 }
 
 pub fn read(bytes: &[u8]) -> Result<Bundle, BundleError> {
-    let (Ok(text) | Err(text)) = text::decode(bytes);
+    let text = text::decode_lossy(bytes);
     let damaged =
         |error: serde_json::Error| BundleError::Damaged(quote_up_to(&error.to_string().replace('`', "'"), 200));
     match serde_json::from_str::<Label>(&text) {

@@ -106,7 +106,7 @@ fn screen(retrieval: &mut Retrieval, role: Role, target: &Url) -> Option<Documen
     if served_as_json && matches!(role, Role::Exact | Role::WellKnown) {
         return None;
     }
-    let (Ok(body) | Err(body)) = text::decode(&document.bytes);
+    let body = text::decode_lossy(&document.bytes);
     let syntax_error = json::parse(&body).err().filter(|_| served_as_json);
     // A broken card at the typed path is the card. Moving on would pass a gate on another document.
     if role == Role::Typed && syntax_error.is_some() && CARD_WORDS.iter().any(|word| body.contains(word)) {

@@ -1,6 +1,7 @@
 //! One inspection's HTTP: redirects followed by hand, under one deadline.
 
 use super::{Credentials, Network, Route, Target, explain};
+use crate::address;
 use crate::capture::{Attempt, Delivery, Document, Purpose};
 use crate::digest::sha256_hex;
 use crate::failure::{Failure, Reason};
@@ -231,7 +232,7 @@ fn redirect_target(url: &Url, response: &Response) -> Result<Url, Failure> {
 fn refuse_redirect(first: &Url, from: &Url, to: &Url, purpose: Purpose, followed: usize) -> Option<String> {
     if followed == limits::REDIRECTS {
         Some(format!("the limit is {} redirects", limits::REDIRECTS))
-    } else if !matches!(to.scheme(), "http" | "https") {
+    } else if !address::is_web(to) {
         Some("it is not an HTTP or HTTPS URL".into())
     } else if from.scheme() == "https" && to.scheme() == "http" {
         Some("it leads from HTTPS to plain HTTP".into())

@@ -1,6 +1,7 @@
 //! What to inspect, and on whose word.
 
 use super::Credentials;
+use crate::address;
 use crate::failure::Failure;
 use crate::text::{quote, redact_url, secrets};
 use std::path::{Path, PathBuf};
@@ -39,7 +40,7 @@ pub enum TargetError {
 /// Parses an HTTP or HTTPS URL, or a bare host. Errors never repeat the text, which may hold a password.
 pub fn parse_url(text: &str) -> Result<Url, TargetError> {
     let mut url = if has_scheme(text) { Url::parse(text)? } else { Url::parse(&format!("https://{text}"))? };
-    if !matches!(url.scheme(), "http" | "https") {
+    if !address::is_web(&url) {
         return Err(TargetError::Scheme(url.scheme().to_owned()));
     }
     url.set_fragment(None);

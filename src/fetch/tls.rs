@@ -30,7 +30,7 @@ pub enum RootsError {
 
 impl Roots {
     pub fn add_pem(&mut self, bytes: &[u8]) -> Result<(), RootsError> {
-        let pem = text::decode(bytes).map_err(|_| RootsError::NoCertificate)?;
+        let pem = text::decode_lossy(bytes);
         let before = self.0.len();
         for certificate in CertificateDer::pem_slice_iter(pem.as_bytes()) {
             let certificate = certificate.map_err(|_| RootsError::Damaged)?;

@@ -7,7 +7,7 @@ mod write;
 
 pub use edit::with_member;
 pub use locate::{Position, PositionFinder, Span, Spans, line_starts, push_segment, spans};
-pub use parse::{ParseError, Problem, parse, parse_error_in_encoding};
+pub use parse::{ParseError, Problem, decode, parse};
 pub use write::Dialect;
 
 use std::borrow::Cow;

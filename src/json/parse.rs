@@ -5,7 +5,7 @@
 
 use super::{Json, Member, NodeId, Position, PositionFinder, Value};
 use crate::limits;
-use crate::text::quote;
+use crate::text::{self, quote};
 use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
 use std::borrow::Cow;
 use std::collections::HashSet;
@@ -51,10 +51,13 @@ pub fn parse(text: &str) -> Result<Json<'_>, ParseError> {
     })
 }
 
-/// The error for bytes that are not text, given their lossy decoding.
-pub fn parse_error_in_encoding(lossy: &str) -> ParseError {
-    let problem = Problem::Syntax("a byte is not UTF-8; save the file as UTF-8".to_owned());
-    ParseError::new(problem, lossy, lossy.find('\u{fffd}').unwrap_or(0))
+/// The text of a JSON document.
+pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, ParseError> {
+    text::decode(bytes).ok_or_else(|| {
+        let problem = Problem::Syntax("a byte is not UTF-8; save the file as UTF-8".to_owned());
+        let lossy = text::decode_lossy(bytes);
+        ParseError::new(problem, &lossy, lossy.find('\u{fffd}').unwrap_or(0))
+    })
 }
 
 /// The parser stops after a repeated name; this finds the name's opening quote.

@@ -64,7 +64,7 @@ pub fn compare(old: &Capture, new: &Capture, policy: &Policy) -> Comparison {
 
 fn changes(old: &Capture, new: &Capture, policy: &Policy) -> Option<Vec<ChangeReport>> {
     let (baseline, bytes) = (Baseline::of_capture(old, policy)?, &new.card.as_ref().ok()?.bytes);
-    let text = text::decode(bytes).ok()?;
+    let text = text::decode(bytes)?;
     card::with_card(bytes, |card| {
         let trust_for = |card: Card| trust(card, new, policy.settings());
         let changes = since_baseline(&baseline, card, &signature::assess(card, &trust_for(card)), trust_for)?;

@@ -33,7 +33,7 @@ impl<'a> Listing<'a> {
     /// `None` unless the card is a JSON object: in anything else, secrets cannot be told apart.
     pub fn of(capture: &Capture, report: &'a Report) -> Option<Self> {
         let bytes = &capture.card.as_ref().ok()?.bytes;
-        let text = text::decode(bytes).ok()?;
+        let text = text::decode(bytes)?;
         card::with_card(bytes, |card| Self::of_card(card, &text, &capture.withheld, report))
     }
 

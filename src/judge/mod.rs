@@ -100,11 +100,8 @@ fn blank_report(capture: &Capture, policy: &Policy) -> Report {
 }
 
 fn judge_document(document: &Document, capture: &Capture, policy: &Policy, report: &mut Report) -> Result<(), Failure> {
-    let decoded = text::decode(&document.bytes);
-    let (text, parsed) = match &decoded {
-        Ok(text) => (text, json::parse(text)),
-        Err(lossy) => (lossy, Err(json::parse_error_in_encoding(lossy))),
-    };
+    let text = &text::decode_lossy(&document.bytes);
+    let parsed = json::decode(&document.bytes).and_then(|_| json::parse(text));
     if let Err(error @ ParseError { problem: Problem::TooDeep, .. }) = &parsed {
         return Err(Failure::new(
             Reason::TooDeep,

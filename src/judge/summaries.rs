@@ -1,6 +1,7 @@
 //! What a report says of the card and of its signatures.
 
 use super::source::Source;
+use crate::address;
 use crate::card::Card;
 use crate::card::endpoints::Endpoint;
 use crate::digest::sha256_hex;
@@ -27,7 +28,7 @@ pub fn card(bytes: &[u8], root: Option<&Json>, endpoints: &[Endpoint], source: &
 fn distinct_endpoints(endpoints: &[Endpoint], source: &Source) -> Vec<EndpointSummary> {
     let mut summaries = Vec::new();
     for endpoint in endpoints {
-        let web_url = endpoint.url().ok().filter(|url| url.scheme().starts_with("http"));
+        let web_url = endpoint.url().ok().filter(address::is_web);
         let url = source.abridge(web_url.as_ref().map_or(endpoint.address, |url| url.as_str()), 300);
         let summary = EndpointSummary { url, tenant: endpoint.tenant.map(|tenant| source.abridge(tenant, 100)) };
         if summaries.len() == LISTED_ENDPOINTS {

@@ -227,7 +227,7 @@ fn host_pattern(text: &Spanned<String>) -> Result<String, Mistake> {
 fn origin(text: &Spanned<String>) -> Result<String, Mistake> {
     match Url::parse(text.get_ref()) {
         Ok(url)
-            if url.scheme().starts_with("http")
+            if address::is_web(&url)
                 && url.as_str() == url.origin().ascii_serialization() + "/"
                 && !url.as_str().contains('*') =>
         {

@@ -87,7 +87,7 @@ fn plan(endpoint: &Endpoint, declared: &str, only: Option<Version>) -> Result<Pl
     // Credentials in a card are not ours to use.
     let _ = (url.set_username(""), url.set_password(None));
     let mut other_url = None;
-    if !url.scheme().starts_with("http") {
+    if !address::is_web(&url) {
         let with_scheme =
             |scheme| Url::parse(&format!("{scheme}://{}:{}", url.host_str()?, url.port_or_known_default()?)).ok();
         let (secure, plain) = (with_scheme("https"), with_scheme("http"));

@@ -83,7 +83,7 @@ impl PrivateKey {
     pub fn from_pem(bytes: &[u8]) -> std::result::Result<Self, KeyError> {
         use rustls::pki_types::PrivateKeyDer;
         use rustls::pki_types::pem::PemObject;
-        let (Ok(text) | Err(text)) = text::decode(bytes);
+        let text = text::decode_lossy(bytes);
         let key = match PrivateKeyDer::from_pem_slice(text.as_bytes()) {
             _ if text.contains("ENCRYPTED PRIVATE KEY") || text.contains("4,ENCRYPTED") => {
                 return Err(KeyError::Encrypted);

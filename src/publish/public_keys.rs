@@ -32,7 +32,7 @@ pub fn key_set_with(existing: Option<Vec<u8>>, key: &PrivateKey, kid: &str) -> R
     if set.keys.iter().any(|other| other.answers_to(kid)) {
         return Err(PublicKeyError::KidTaken(kid.to_owned()));
     }
-    let (Ok(text) | Err(text)) = text::decode(set.bytes());
+    let text = text::decode_lossy(set.bytes());
     let root = json::parse(&text).map_err(KeySetError::from)?;
     let old_keys = root.get("keys").ok_or(KeySetError::NoKeys)?;
 
@@ -47,7 +47,7 @@ pub fn key_set_with(existing: Option<Vec<u8>>, key: &PrivateKey, kid: &str) -> R
 
 /// The keys of a JWK Set, a single JWK, or a PEM public key.
 pub fn read_public_keys(bytes: Vec<u8>) -> Result<Vec<PublicKey>, PublicKeyError> {
-    let (Ok(text) | Err(text)) = text::decode(&bytes);
+    let text = text::decode_lossy(&bytes);
     let keys: Vec<PublicKey> = if text.contains("PRIVATE KEY-----") {
         return Err(PublicKeyError::Private);
     } else if text.contains("-----BEGIN") {

@@ -1,12 +1,14 @@
 //! The report, format version 1. These types are a public interface, and the source of
 //! `schemas/report.schema.json`. Members may be added; none changes its meaning.
 
+mod comparison;
 pub mod probe;
+
+pub use comparison::{ChangeReport, ComparedCard, Comparison};
 
 use crate::capture::probe::CheckStatus;
 use crate::capture::{Attempt, Certificate, Purpose, SourceKind};
 use crate::card::Shape;
-use crate::diff::Class;
 use crate::failure::Failure;
 use crate::policy::Threshold;
 use crate::rules::{Rule, Scope, Severity};
@@ -248,48 +250,6 @@ pub struct Scores {
     /// Null unless the agent was probed, and more than a refusal was seen.
     pub availability: Option<u8>,
     pub production_ready: bool,
-}
-
-/// What `diff` found between two cards.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct Comparison {
-    pub schema_version: Text,
-    pub tool: Tool,
-    pub status: Status,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub incomplete: Option<Failure>,
-    pub old: ComparedCard,
-    pub new: ComparedCard,
-    /// The gravest first. Absent when the status is `incomplete`.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub changes: Option<Vec<ChangeReport>>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-pub struct ComparedCard {
-    pub target: String,
-    pub card: Option<CardSummary>,
-    pub verdict: Option<Verdict>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-pub struct ChangeReport {
-    pub class: Class,
-    /// Into the new card: the value, or where a removed one was.
-    pub pointer: String,
-    pub message: String,
-    /// In the v1.0 form, masked and abridged. Null for something added.
-    pub before: Option<String>,
-    /// Null for something removed.
-    pub after: Option<String>,
-}
-
-impl Comparison {
-    /// `None` when incomplete.
-    pub fn is_harmless(&self) -> Option<bool> {
-        Some(self.changes.as_ref()?.iter().all(|change| change.class == Class::Harmless))
-    }
 }
 
 impl Tool {

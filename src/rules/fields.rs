@@ -217,23 +217,7 @@ fn check_object(context: &Context, object: &Json, message: &'static Message, out
         } else if !migration::check_member(context, object, counterpart, member, out) {
             let is_unset = |field: &&Field| object.field(field.name).is_none();
             let unset = unset.get_or_insert_with(|| message.fields.iter().filter(is_unset).collect());
-            let of_same_type = unset.iter().filter(|field| field.kind.fits(&member.value));
-            match closest(&member.name, of_same_type.map(|field| field.name)) {
-                Some(name) => out
-                    .add(
-                        if name.starts_with("security") && !member.value.is_empty() {
-                            &security::MISSPELLED
-                        } else {
-                            &MISSPELLED
-                        },
-                        place,
-                        format!("{} looks like a misspelling of `{name}`.", quote(&member.name)),
-                    )
-                    .fix(format!("Rename it to `{name}`.")),
-                None => {
-                    _ = out.add(&UNKNOWN, place, format!("{} is not a field of {}.", quote(&member.name), message.name))
-                }
-            }
+            unknown_member(member, unset, message, out);
         }
     }
     for field in lacking {
@@ -243,6 +227,19 @@ fn check_object(context: &Context, object: &Json, message: &'static Message, out
     if message.one_of {
         check_one_of(object, message, out);
     }
+}
+
+fn unknown_member(member: &Member, unset: &[&Field], message: &Message, out: &mut Observations) {
+    let (place, shown) = (Place::Name(member.value.id), quote(&member.name));
+    let of_same_type = unset.iter().filter(|field| field.kind.fits(&member.value));
+    let Some(name) = closest(&member.name, of_same_type.map(|field| field.name)) else {
+        out.add(&UNKNOWN, place, format!("{shown} is not a field of {}.", message.name));
+        return;
+    };
+    let hides_authentication = name.starts_with("security") && !member.value.is_empty();
+    let rule = if hides_authentication { &security::MISSPELLED } else { &MISSPELLED };
+    out.add(rule, place, format!("{shown} looks like a misspelling of `{name}`."))
+        .fix(format!("Rename it to `{name}`."));
 }
 
 fn stands_in_for(member: &Member, field: &Field, message: &Message) -> bool {

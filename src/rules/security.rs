@@ -221,7 +221,7 @@ fn check_urls(context: &Context, out: &mut Observations) {
         let Some(text) = node.as_str().filter(|text| !text.is_empty() && seen.insert(text.to_string())) else { return };
         let (rule, complaint) = match parse_absolute(text) {
             Err(why) => (&URL_MALFORMED, why),
-            Ok(url) if !matches!(url.scheme(), "http" | "https") => (&URL_MALFORMED, "is not an HTTP or HTTPS URL"),
+            Ok(url) if !address::is_web(&url) => (&URL_MALFORMED, "is not an HTTP or HTTPS URL"),
             Ok(url) if !address::has_public_host(&url) && context.capture.is_public() => {
                 (&URL_INSECURE, "is internal, but the card is public")
             }

@@ -2,6 +2,7 @@
 
 use super::fields;
 use super::prelude::*;
+use crate::address;
 use crate::card::endpoints::{CORE_BINDINGS, core_binding, parse_absolute};
 use crate::card::fields::{Field, Format, Kind, is_media_type};
 use crate::card::{Card, v1};
@@ -265,7 +266,7 @@ fn check_text(card: Card, format: Format, text: &str, node: &Json, out: &mut Obs
             report(&AGENT_VERSION, "holds no number", None)
         }
         Format::Link if !text.starts_with("data:image/") => match parse_absolute(text) {
-            Ok(url) if matches!(url.scheme(), "http" | "https") => {}
+            Ok(url) if address::is_web(&url) => {}
             Ok(_) => report(&LINK, "is not an HTTP or HTTPS URL", None),
             Err(why) => report(&LINK, why, None),
         },

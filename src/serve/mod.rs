@@ -2,8 +2,10 @@
 
 mod admission;
 mod badge;
+mod body;
 mod caller;
 mod console;
+mod diff;
 mod listener;
 mod log;
 mod metrics;
@@ -14,6 +16,7 @@ mod refusal;
 mod routes;
 mod scan;
 mod store;
+mod subject;
 
 pub use admission::AdmissionLimits;
 pub use listener::{Server, StartError};

@@ -74,7 +74,7 @@ pub fn json_text(text: impl IntoResponse) -> Response {
 }
 
 pub fn read_json<T: DeserializeOwned>(body: &[u8]) -> Result<T> {
-    let text = text::decode(body).map_err(|_| Refusal::bad("The request is not UTF-8."))?;
+    let text = text::decode(body).ok_or_else(|| Refusal::bad("The request is not UTF-8."))?;
     serde_json::from_str(&text).map_err(|error| Refusal::bad(format!("The request is not valid: {error}.")))
 }
 

@@ -1,21 +1,17 @@
 //! Every route, and what happens around each request.
 
 use super::caller::Operator;
-use super::refusal::{Refusal, Result, json_text};
-use super::{Service, Shared, badge, console, metrics, monitor, pages, published, scan};
-use crate::limits;
+use super::refusal::{Refusal, json_text};
+use super::{Service, Shared, badge, body, console, diff, metrics, monitor, pages, published, scan};
 use axum::Router;
-use axum::body::Body;
 use axum::extract::{DefaultBodyLimit, MatchedPath, Request, State};
 use axum::http::{HeaderValue, StatusCode};
 use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{delete, get, post};
-use futures_util::StreamExt;
 use serde_json::json;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
-use tokio::sync::{Semaphore, SemaphorePermit};
+use std::time::Instant;
 
 const HEADERS: [(&str, &str); 5] = [
     (
@@ -29,11 +25,6 @@ const HEADERS: [(&str, &str); 5] = [
     ("cache-control", "no-store"),
 ];
 
-/// Of each body. It needs no share of the room, so large bodies that stall cannot block usual ones.
-const FREE_BYTES: usize = 64 * 1024;
-
-static BODY_ROOM: Semaphore = Semaphore::const_new(limits::BUFFERED_REQUEST_BYTES);
-
 pub fn router(service: Arc<Service>) -> Router {
     Router::new()
         .route("/", get(pages::scanner))
@@ -45,11 +36,11 @@ pub fn router(service: Arc<Service>) -> Router {
         .route("/r/{id}", get(published::page))
         .route("/view/session", get(async |_: Operator| StatusCode::NO_CONTENT))
         .route("/view/scan", post(scan::view))
-        .route("/view/diff", post(scan::view_diff))
+        .route("/view/diff", post(diff::view))
         .route("/view/agents", get(monitor::view::agents))
         .route("/view/agents/{id}", get(monitor::view::agent))
         .route("/api/scan", post(scan::api))
-        .route("/api/diff", post(scan::api_diff))
+        .route("/api/diff", post(diff::api))
         .route("/api/reports/{id}", get(published::report).delete(published::delete))
         .route("/api/reports/{id}/bundle", get(published::bundle))
         .route("/api/badge", get(badge::badge))
@@ -78,12 +69,10 @@ async fn around(State(service): Shared, request: Request, next: Next) -> Respons
     let route = request.extensions().get::<MatchedPath>().cloned();
     let route = route.as_ref().map_or("other", MatchedPath::as_str);
     let (parts, body) = request.into_parts();
-    let is_too_slow = |_| Refusal::new(StatusCode::REQUEST_TIMEOUT, "The request's body took too long.");
-    let mut response =
-        match tokio::time::timeout(limits::REQUEST_TIME, buffer(body)).await.map_err(is_too_slow).flatten() {
-            Ok((bytes, _room)) => next.run(Request::from_parts(parts, bytes.into())).await,
-            Err(refusal) => refusal.into_response(),
-        };
+    let mut response = match body::read(body).await {
+        Ok((bytes, _room)) => next.run(Request::from_parts(parts, bytes.into())).await,
+        Err(refusal) => refusal.into_response(),
+    };
     for (name, value) in HEADERS {
         response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
     }
@@ -97,29 +86,4 @@ async fn around(State(service): Shared, request: Request, next: Next) -> Respons
     }
     service.log.write("request", fields);
     response
-}
-
-/// Reads the whole body even when it is refused, since closing on unread bytes would reset the
-/// connection and lose the answer.
-async fn buffer(body: Body) -> Result<(Vec<u8>, Option<SemaphorePermit<'static>>)> {
-    let (mut chunks, mut size) = (body.into_data_stream(), 0);
-    let mut held = Ok((Vec::new(), None::<SemaphorePermit>));
-    while size <= 8 * limits::REQUEST_BYTES
-        && let Some(chunk) = chunks.next().await
-    {
-        let chunk = chunk.map_err(|_| Refusal::bad("The request's body broke off."))?;
-        size += chunk.len();
-        if size > limits::REQUEST_BYTES {
-            let message = format!("A request may have {} MiB.", limits::REQUEST_BYTES >> 20);
-            held = Err(Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, message));
-        } else if let Ok((bytes, room)) = &mut held {
-            bytes.extend_from_slice(&chunk);
-            match (BODY_ROOM.try_acquire_many(chunk.len().min(size.saturating_sub(FREE_BYTES)) as u32), room.as_mut()) {
-                (Ok(more), Some(room)) => room.merge(more),
-                (Ok(more), None) => *room = Some(more),
-                (Err(_), _) => held = Err(Refusal::busy("The service is busy with other requests.", Duration::ZERO)),
-            }
-        }
-    }
-    held
 }

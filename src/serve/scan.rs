@@ -1,27 +1,24 @@
-//! Inspections and comparisons on request.
+//! Inspections on request.
 
-use super::caller::{Caller, web_url};
+use super::caller::Caller;
 use super::refusal::{Refusal, Result, json, read_json};
+use super::subject::{Subject, supplied_keys};
 use super::{Service, Shared, metrics, off_thread, published};
 use crate::capture::{Capture, SourceKind};
 use crate::evidence::bundle;
 use crate::evidence::secrets::{Sensitivity, sensitivity};
 use crate::inspect::Inspector;
-use crate::judge::{Listing, compare, judge};
-use crate::limits;
+use crate::judge::{Listing, judge};
 use crate::policy::Policy;
-use crate::render::html::{ReportView, prose, tone_class};
-use crate::render::{self, comparison, view};
-use crate::report::{Comparison, Report};
-use crate::signature::KeySet;
-use crate::text::{quote, visible};
+use crate::render::html::ReportView;
+use crate::render::{self, view};
+use crate::report::Report;
+use crate::text::quote;
 use askama::Template;
 use axum::body::Bytes;
 use axum::extract::State;
 use axum::http::StatusCode;
 use axum::response::Response;
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use std::sync::Arc;
@@ -38,22 +35,6 @@ struct ScanRequest {
     require_signature: bool,
     #[serde(default)]
     publish: bool,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields, expecting = "an object with `old` and `new`")]
-struct DiffRequest {
-    old: Subject,
-    new: Subject,
-    jwks: Option<Value>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase", deny_unknown_fields, expecting = "an object with `target` or `card`")]
-struct Subject {
-    target: Option<String>,
-    card: Option<Value>,
-    card_base64: Option<String>,
 }
 
 /// Each preset as it is, and with a signature required.
@@ -88,12 +69,6 @@ struct ResultView<'a> {
     holds_a_secret: bool,
 }
 
-#[derive(Template)]
-#[template(path = "service/comparison.html")]
-struct ComparisonView<'a> {
-    result: &'a Comparison,
-}
-
 impl Presets {
     pub fn new() -> Self {
         Self(["default", "strict", "interop"].map(|name| {
@@ -106,35 +81,6 @@ impl Presets {
         let unknown = || Refusal::bad(format!("There is no preset {}. Use default, strict or interop.", quote(name)));
         Ok(self.0.iter().find(|pair| pair[0].name == name).ok_or_else(unknown)?[usize::from(require_signature)].clone())
     }
-}
-
-impl Subject {
-    async fn collect(self, name: &str, inspector: &Inspector, caller: Caller) -> Result<Capture> {
-        match (self.target, self.card, self.card_base64) {
-            (Some(url), None, None) => Ok(Box::pin(inspector.collect(&caller.target(web_url(&url)?))).await),
-            (None, Some(Value::String(text)), None) => Ok(inspector.collect_bytes(name, text.as_bytes())),
-            (None, None, Some(encoded)) => {
-                let bytes = STANDARD.decode(encoded).map_err(|_| Refusal::bad("`cardBase64` is not base64."))?;
-                Ok(inspector.collect_bytes(name, &bytes))
-            }
-            // Parsing it here would hide a repeated member.
-            (None, Some(_), None) => Err(Refusal::bad("`card` must be the card's text, as a JSON string.")),
-            _ => Err(Refusal::bad("Give either `target` or `card`.")),
-        }
-    }
-}
-
-fn supplied_keys(jwks: Option<Value>) -> Result<Option<Arc<KeySet>>> {
-    let text = match jwks {
-        None => return Ok(None),
-        Some(Value::String(text)) => text,
-        Some(other) => other.to_string(),
-    };
-    let unusable = |why: &dyn std::fmt::Display| Refusal::bad(format!("The key set cannot be used: {why}."));
-    if text.len() > limits::DOCUMENT_BYTES {
-        return Err(unusable(&format_args!("it is larger than {} KiB", limits::DOCUMENT_BYTES >> 10)));
-    }
-    KeySet::supplied(text.into_bytes()).map(|keys| Some(keys.into())).map_err(|error| unusable(&error))
 }
 
 /// The permit moves into each piece of work, so a caller who hangs up does not free it early.
@@ -202,32 +148,4 @@ fn command(capture: &Capture, policy: &Policy) -> String {
         policy.settings().require_signature.then(|| " --require-signature".to_owned()),
     ];
     format!("a2a-evidence scan {target}{}", flags.into_iter().flatten().collect::<String>())
-}
-
-async fn diff(
-    service: Arc<Service>,
-    caller: Caller,
-    body: Bytes,
-    answer: fn(&Comparison) -> Response,
-) -> Result<Response> {
-    let permit = caller.admit(&service)?;
-    let request: DiffRequest = read_json(&body)?;
-    let inspector = Inspector { keys: supplied_keys(request.jwks)?, ..service.inspector.clone() };
-    let (old, new) = tokio::try_join!(
-        request.old.collect("old.json", &inspector, caller),
-        request.new.collect("new.json", &inspector, caller)
-    )?;
-    off_thread(move || {
-        let _permit = permit;
-        answer(&compare(&old, &new, &inspector.policy))
-    })
-    .await
-}
-
-pub async fn api_diff(State(service): Shared, caller: Caller, body: Bytes) -> Result<Response> {
-    diff(service, caller, body, json).await
-}
-
-pub async fn view_diff(State(service): Shared, caller: Caller, body: Bytes) -> Result<Response> {
-    diff(service, caller, body, |result| json(&json!({"html": ComparisonView { result }.to_string()}))).await
 }

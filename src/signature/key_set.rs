@@ -3,8 +3,8 @@
 use super::{Algorithm, PublicKey};
 use crate::json::{self, Json, ParseError, Value};
 use crate::limits;
+use crate::text::quote;
 use crate::text::secrets::PRIVATE_JWK_MEMBERS;
-use crate::text::{self, quote};
 use jiff::Timestamp;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
@@ -92,7 +92,7 @@ impl<'de> Deserialize<'de> for KeySet {
 }
 
 fn read_keys(bytes: &[u8], may_be_single: bool) -> Result<Vec<Jwk>, KeySetError> {
-    let text = text::decode(bytes).map_err(|lossy| json::parse_error_in_encoding(&lossy))?;
+    let text = json::decode(bytes)?;
     if text.trim_start().starts_with("-----BEGIN") {
         return Err(KeySetError::Pem);
     }

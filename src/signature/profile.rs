@@ -125,7 +125,7 @@ fn without_defaults<'a>(node: &'a Json<'a>, kind: Kind) -> Json<'a> {
 }
 
 fn is_default(value: &Json, kind: Kind) -> bool {
-    kind.fits(value) && (value.is_empty() || matches!(value.value, Value::Bool(false)))
+    kind.fits(value) && value.is_default()
 }
 
 /// What is left once an SDK has parsed a value into its own types and pruned everything empty.

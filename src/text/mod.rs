@@ -14,10 +14,15 @@ use url::Url;
 /// What stands in for a withheld value.
 pub const MASK: &str = "***";
 
-/// Decodes UTF-8, or UTF-16 behind a byte-order mark. `Err` holds the lossy decoding.
-pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Cow<'_, str>> {
-    let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
-    if malformed { Err(text) } else { Ok(text) }
+/// Decodes UTF-8, or UTF-16 behind a byte-order mark.
+pub fn decode(bytes: &[u8]) -> Option<Cow<'_, str>> {
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    (!is_malformed).then_some(text)
+}
+
+/// The same, with U+FFFD for what is not text.
+pub fn decode_lossy(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
 }
 
 /// Characters that change the direction of the text around them.

@@ -3,13 +3,12 @@
 use crate::capture::Capture;
 use crate::card;
 use crate::digest::sha256_hex;
-use crate::json::Value;
 use crate::judge::compare;
 use crate::policy::Policy;
 use crate::render::view::count;
 use crate::report::{ChangeReport, Report};
 use crate::serve::store::record::{Check, Event, Kind, State};
-use crate::signature::Verdict;
+use crate::signature::{Payloads, Profile, Verdict};
 use crate::text::quote_list;
 use std::collections::BTreeSet;
 
@@ -92,11 +91,8 @@ pub fn advance(state: &mut State, now: &Inspection, earlier: Option<&Capture>) -
 /// Signatures are left out: they have events of their own, and many servers sign afresh for every
 /// request. All documents that are no card count as the same.
 pub fn content_sha256(capture: &Capture) -> Option<String> {
-    let content = card::with_card(&capture.card.as_ref().ok()?.bytes, |card| {
-        let members = card.root.members().iter().filter(|member| member.name != "signatures");
-        card.root.with(Value::Object(members.cloned().collect())).to_jcs()
-    });
-    Some(sha256_hex(&content.unwrap_or_default()))
+    let digest = |card: card::Card| sha256_hex(Payloads::new(card).bytes(Profile::Jcs));
+    Some(card::with_card(&capture.card.as_ref().ok()?.bytes, digest).unwrap_or_else(|| sha256_hex(b"")))
 }
 
 fn content_changes(earlier: &Capture, now: &Inspection) -> Vec<ChangeReport> {

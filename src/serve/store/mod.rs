@@ -68,7 +68,10 @@ impl Store {
             rusqlite_migration::Error::RusqliteError { err, .. } => err.into(),
             error => OpenError::Migration(error),
         })?;
-        db.execute_batch("PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON")?;
+        // Without `fullfsync`, macOS leaves a commit in the drive's cache.
+        db.execute_batch(
+            "PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA fullfsync = ON",
+        )?;
         db.set_prepared_statement_cache_capacity(64);
         Ok(Self { db: Arc::new(Mutex::new(db)), _lock: lock })
     }

@@ -19,7 +19,7 @@ pub fn agent(fault: &'static str) -> Server {
 }
 
 /// Its first interface answers 429 to each call whose number, from 0, is not allowed.
-pub fn rationed_agent(fault: &'static str, is_allowed: impl Fn(usize) -> bool + Send + Sync + 'static) -> Server {
+pub fn rationed_agent(fault: &'static str, is_allowed: impl Fn(usize) -> bool + Send + 'static) -> Server {
     let server = Server::https();
     let is_capable = !fault.ends_with("-refused") && fault != "none, with no capabilities";
     let path = if fault == "reachable" { "https://127.0.0.1:1/rpc".to_owned() } else { server.url("/rpc") };

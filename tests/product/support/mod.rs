@@ -5,7 +5,7 @@ mod server;
 pub mod service;
 mod signer;
 
-pub use agent::{TOKEN, agent, methods, probe};
+pub use agent::{TOKEN, agent, methods, probe, rationed_agent};
 pub use run::{Outcome, Run, Sandbox};
 pub use serde_json::{Value, json};
 pub use server::{Reply, Request, Server, authority_pem, issue_certificate};

@@ -1,0 +1,76 @@
+//! Holds a fleet's entries until the summary that leads them is known. Only their offsets stay in memory.
+
+use a2a_evidence::render::{Format, Terminal, fleet};
+use a2a_evidence::report::Decision;
+use a2a_evidence::summary::Summary;
+use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
+use tempfile::SpooledTempFile;
+
+pub const BUFFER_BYTES: usize = 256 * 1024;
+/// A larger document waits in a temporary file.
+const IN_MEMORY_BYTES: usize = 8 * 1024 * 1024;
+
+pub struct Spool {
+    file: BufWriter<SpooledTempFile>,
+    size: u64,
+    pieces: Vec<Piece>,
+}
+
+struct Piece {
+    position: u32,
+    decision: Option<Decision>,
+    start: u64,
+    length: u32,
+}
+
+impl Spool {
+    pub fn new() -> Self {
+        let file = BufWriter::with_capacity(BUFFER_BYTES, tempfile::spooled_tempfile(IN_MEMORY_BYTES));
+        Self { file, size: 0, pieces: Vec::new() }
+    }
+
+    pub fn push(&mut self, entry: &[u8], position: usize, decision: Option<Decision>) -> io::Result<()> {
+        if !entry.is_empty() {
+            let (position, length) = (position as u32, entry.len() as u32);
+            self.pieces.push(Piece { position, decision, start: self.size, length });
+            self.size += u64::from(length);
+        }
+        self.file.write_all(entry)
+    }
+
+    pub fn assemble(
+        mut self,
+        out: impl Write,
+        format: Format,
+        summary: &Summary,
+        terminal: Terminal,
+    ) -> io::Result<()> {
+        let (layout, mut out) = (fleet::layout(format), BufWriter::with_capacity(BUFFER_BYTES, out));
+        self.pieces.sort_unstable_by_key(|piece| (layout.is_by_outcome.then(|| rank(piece.decision)), piece.position));
+        let mut file = self.file.into_inner().map_err(io::IntoInnerError::into_error)?;
+        out.write_all(fleet::opening(format, summary).as_bytes())?;
+        let (mut entry, mut written, mut listed) = (Vec::new(), 0, 0);
+        for piece in &self.pieces {
+            written += u64::from(piece.length);
+            if written > layout.most_bytes {
+                break;
+            }
+            entry.resize(piece.length as usize, 0);
+            file.seek(SeekFrom::Start(piece.start))?;
+            file.read_exact(&mut entry)?;
+            out.write_all(if listed > 0 { layout.separator } else { "" }.as_bytes())?;
+            out.write_all(&entry)?;
+            listed += 1;
+        }
+        out.write_all(fleet::closing(format, summary, self.pieces.len() - listed, terminal).as_bytes())?;
+        out.flush()
+    }
+}
+
+fn rank(decision: Option<Decision>) -> u8 {
+    match decision {
+        Some(Decision::Fail) => 0,
+        None => 1,
+        Some(Decision::Pass) => 2,
+    }
+}
