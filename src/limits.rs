@@ -34,6 +34,12 @@ pub const RETRY_PAUSE: Duration = Duration::from_secs(60);
 /// An agent's answer to one call, or all events of one stream. Artifacts may hold files.
 pub const REPLY_BYTES: usize = 8 * 1024 * 1024;
 
+/// One gRPC message, as in gRPC's own clients.
+pub const GRPC_MESSAGE_BYTES: usize = 4 * 1024 * 1024;
+
+/// JSON values in one reply or event. Each can take 600 bytes of memory for 5 of text.
+pub const REPLY_VALUES: usize = 100_000;
+
 /// Events in one stream. An agent may send one for every word.
 pub const STREAM_EVENTS: usize = 10_000;
 

@@ -7,8 +7,7 @@ use std::time::Duration;
 
 #[derive(Clone, Debug)]
 pub enum Reply {
-    /// With its text, which an extended card is judged by.
-    Result(Value, String),
+    Result(Answer),
     Error(Fault),
     Unauthorized {
         how: String,
@@ -21,6 +20,18 @@ pub enum Reply {
     RateLimited {
         retry_after: Option<Duration>,
     },
+}
+
+/// A result's JSON, as it was written. Its tree can be a hundred times as large, so none is kept.
+#[derive(Clone, Debug)]
+pub struct Answer {
+    pub text: String,
+}
+
+impl Answer {
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.text).unwrap_or_default()
+    }
 }
 
 /// An error in the binding's own form.
@@ -90,7 +101,7 @@ impl Reply {
     /// A sentence about the reply.
     pub fn describe(&self) -> String {
         match self {
-            Self::Result(_, text) => format!("The agent answered with the result {}.", quote(text)),
+            Self::Result(answer) => format!("The agent answered with the result {}.", quote(&answer.text)),
             Self::Error(fault) => {
                 format!("The agent answered with the error {} {}.", fault.code, quote(&fault.message))
             }

@@ -114,8 +114,9 @@ impl Conversation {
         while let Some(reply) = replies.next().await {
             let known = client.wire.known_secrets();
             let _ = steps.send(match reply {
-                Reply::Result(value, _) => {
-                    let masked = known.mask(&value.to_string());
+                Reply::Result(answer) => {
+                    // Written anew, so that no escape hides a credential.
+                    let masked = known.mask(&answer.json().to_string());
                     Step::Result(serde_json::from_str(&masked).unwrap_or(Value::String(masked)))
                 }
                 other => Step::Error(known.mask_message(other.describe())),

@@ -2,7 +2,7 @@
 
 use super::caller::Caller;
 use super::refusal::{Result, json, read_json};
-use super::subject::{Subject, supplied_keys};
+use super::subject::{Subject, Unparsed, supplied_keys};
 use super::{Service, Shared, off_thread};
 use crate::inspect::Inspector;
 use crate::judge::compare;
@@ -15,7 +15,7 @@ use axum::body::Bytes;
 use axum::extract::State;
 use axum::response::Response;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 use std::sync::Arc;
 
 #[derive(Deserialize)]
@@ -23,7 +23,7 @@ use std::sync::Arc;
 struct DiffRequest {
     old: Subject,
     new: Subject,
-    jwks: Option<Value>,
+    jwks: Option<Unparsed>,
 }
 
 #[derive(Template)]

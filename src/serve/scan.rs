@@ -2,7 +2,7 @@
 
 use super::caller::Caller;
 use super::refusal::{Refusal, Result, json, read_json};
-use super::subject::{Subject, supplied_keys};
+use super::subject::{Subject, Unparsed, supplied_keys};
 use super::{Service, Shared, metrics, off_thread, published};
 use crate::capture::{Capture, SourceKind};
 use crate::evidence::bundle;
@@ -20,16 +20,16 @@ use axum::extract::State;
 use axum::http::StatusCode;
 use axum::response::Response;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::json;
 use std::sync::Arc;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields, expecting = "an object with `target` or `card`")]
 struct ScanRequest {
     target: Option<String>,
-    card: Option<Value>,
+    card: Option<Unparsed>,
     card_base64: Option<String>,
-    jwks: Option<Value>,
+    jwks: Option<Unparsed>,
     policy: Option<String>,
     #[serde(default)]
     require_signature: bool,

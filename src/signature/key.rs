@@ -202,3 +202,31 @@ fn is_weak_ed25519(mut encoded: [u8; 32]) -> bool {
     let is_minus_one_or_more = encoded[0] >= 0xec && encoded[1..31] == [0xff; 30] && encoded[31] == 0x7f;
     is_zero_or_one || is_minus_one_or_more || Y_OF_ORDER_8.contains(&URL_SAFE_NO_PAD.encode(encoded).as_str())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_an_ed25519_key_is_read_as_one() {
+        let x = URL_SAFE_NO_PAD.encode([9; 32]);
+        let is_read = |curve| {
+            let jwk = format!(r#"{{"kty": "OKP", "crv": "{curve}", "x": "{x}"}}"#);
+            PublicKey::from_jwk(&crate::json::parse(&jwk).unwrap()).is_ok()
+        };
+        assert_eq!(["Ed25519", "X25519", "Ed448", ""].map(is_read), [true, false, false, false]);
+    }
+
+    #[test]
+    fn the_neighbours_of_weak_points_are_not_weak() {
+        for (first, middle, last) in [(2, 0, 0), (1, 9, 0), (0xeb, 0xff, 0x7f), (0xec, 9, 0x7f), (0xec, 0xff, 0x7e)] {
+            assert!(PublicKey::ed25519([&[first][..], &[middle; 30], &[last]].concat()).is_ok());
+        }
+    }
+
+    #[test]
+    fn rsa_needs_an_odd_modulus_and_an_odd_exponent() {
+        let is_read = |(modulus, exponent)| PublicKey::rsa(&[modulus; 256], &[exponent]).is_ok();
+        assert_eq!([(0xff, 3), (0xfe, 3), (0xff, 4)].map(is_read), [true, false, false]);
+    }
+}

@@ -200,3 +200,32 @@ fn check_metadata(jwk: &Json) -> Result<(), String> {
     check("exp", &|time| time.as_f64().is_some(), "is not a number of seconds")?;
     check("nbf", &|time| time.as_f64().is_some(), "is not a number of seconds")
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn keys(list: &str) -> Vec<Jwk> {
+        KeySet::fetched(format!(r#"{{"keys": [{list}]}}"#).into_bytes()).unwrap().keys
+    }
+
+    #[test]
+    fn a_key_is_valid_from_nbf_until_just_before_exp() {
+        let key = &keys(r#"{"nbf": 10, "exp": 20}"#)[0];
+        let is_valid = |second| key.withdrawal(Timestamp::from_second(second).unwrap()).is_none();
+        assert_eq!([9, 10, 19, 20].map(is_valid), [false, true, true, false]);
+    }
+
+    #[test]
+    fn an_entry_without_a_key_speaks_only_for_its_own_kid() {
+        let keys = keys(r#"{"kid": "a"}, {"kid": "a"}, {"kid": "b"}, {}, {}"#);
+        assert_eq!([(0, 1), (0, 2), (3, 4)].map(|(one, other)| keys[one].is_same_key(&keys[other])), [true, false, false]);
+    }
+
+    #[test]
+    fn refusals_say_what_is_wrong() {
+        let refusal = |text: &str| KeySet::supplied(text.into()).unwrap_err().to_string();
+        assert!(refusal(r#"{"keys": {"kid": "a"}}"#).contains("no `keys` array"));
+        assert!(refusal(r#"{"keys": [{}, {"d": "AA"}]}"#).starts_with("key 2 "));
+    }
+}

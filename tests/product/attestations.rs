@@ -62,6 +62,11 @@ fn another_key_payload_or_card_is_not_verified() {
     ] {
         assert_eq!(sandbox.run("verify-attestation").flags(arguments).text().exits(1).stdout, "");
     }
+    let attester = read_json(sandbox.path("k.json"))["keys"][0].take();
+    for mark in [json!({"use": "enc"}), json!({"exp": 1})] {
+        sandbox.write("withdrawn.json", patched(attester.clone(), mark).to_string());
+        sandbox.run("verify-attestation a.dsse --key withdrawn.json").gets_refused("no usable public key");
+    }
     sandbox.run("verify-attestation card.json --key k.json").gets_refused("not a DSSE envelope");
     sandbox.run("verify-attestation a.dsse --key k.pem").gets_refused("public half");
 }

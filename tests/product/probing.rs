@@ -84,7 +84,12 @@ fn whatever_is_started_is_cancelled() {
 }
 
 #[test]
-fn streams_are_bounded() {
+fn replies_and_streams_are_bounded() {
+    probe(&agent("a flood of values"))
+        .flags("--send")
+        .json()
+        .finds("probe-send", "high")
+        .says("more than 100000 JSON values");
     probe(&agent("a flood of events"))
         .flags("--send")
         .json()

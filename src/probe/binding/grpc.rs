@@ -1,11 +1,11 @@
 //! gRPC, in v1.0. tonic does the framing; the connection is the route's, under its address rule.
 
-use super::Replies;
+use super::{Replies, density};
 use crate::failure::{Failure, Reason};
 use crate::fetch::explain;
 use crate::limits;
 use crate::probe::client::{Call, Client, Method};
-use crate::probe::reply::{Fault, Kind, Reply};
+use crate::probe::reply::{Answer, Fault, Kind, Reply};
 use crate::probe::wire::Wire;
 use crate::text::quote;
 use a2a_pb::protojson as pb;
@@ -23,14 +23,14 @@ use tonic::{Code, Status};
 use url::Url;
 
 type Encode = fn(Value) -> Vec<u8>;
-type Decode = fn(Bytes) -> Option<Value>;
+type Decode = fn(Bytes) -> Option<String>;
 
 fn encode<M: prost::Message + DeserializeOwned>(params: Value) -> Vec<u8> {
     serde_json::from_value::<M>(params).expect("our own parameters fit their message").encode_to_vec()
 }
 
-fn decode<M: prost::Message + Default + Serialize>(bytes: Bytes) -> Option<Value> {
-    serde_json::to_value(M::decode(bytes).ok()?).ok()
+fn decode<M: prost::Message + Default + Serialize>(bytes: Bytes) -> Option<String> {
+    serde_json::to_string(&M::decode(bytes).ok()?).ok()
 }
 
 fn types_of(method: Method) -> (Encode, Decode) {
@@ -52,10 +52,10 @@ fn types_of(method: Method) -> (Encode, Decode) {
             decode::<pb::ListTaskPushNotificationConfigsResponse>,
         ),
         Method::DeleteTaskPushNotificationConfig => {
-            (encode::<pb::DeleteTaskPushNotificationConfigRequest>, |_| Some(json!({})))
+            (encode::<pb::DeleteTaskPushNotificationConfigRequest>, |_| Some("{}".to_owned()))
         }
         Method::GetExtendedAgentCard => (encode::<pb::GetExtendedAgentCardRequest>, decode::<pb::AgentCard>),
-        Method::NoSuchMethod => (|_| Vec::new(), |_| Some(json!({}))),
+        Method::NoSuchMethod => (|_| Vec::new(), |_| Some("{}".to_owned())),
         // A field whose length runs past the end of the message.
         Method::Malformed => (|_| vec![0x12, 0x7f], decode::<pb::Task>),
     }
@@ -86,7 +86,8 @@ pub async fn call<'a>(client: &Client<'a>, call: &Call) -> Replies<'a> {
         .ascii_serialization()
         .parse()
         .map_err(|_| Failure::new(Reason::Dns, "The host is not a valid name."))?;
-    let mut grpc = tonic::client::Grpc::with_origin(transport, origin).max_decoding_message_size(limits::REPLY_BYTES);
+    let mut grpc =
+        tonic::client::Grpc::with_origin(transport, origin).max_decoding_message_size(limits::GRPC_MESSAGE_BYTES);
     let request = tonic::Request::from_parts(MetadataMap::from_headers(headers), Default::default(), message);
     // On the wire, a unary call is a stream of one message.
     let messages = match grpc.server_streaming(request, path.parse().expect("a method's path is valid"), Opaque).await {
@@ -101,10 +102,9 @@ pub async fn call<'a>(client: &Client<'a>, call: &Call) -> Replies<'a> {
             match decode(bytes) {
                 _ if seen > limits::REPLY_BYTES => Reply::Unreachable(explain::too_large(limits::REPLY_BYTES)),
                 None => Reply::Foreign("a message that is not of the method's type".to_owned()),
-                Some(value) => {
-                    let text = value.to_string();
+                Some(text) => {
                     wire.show_event(&text);
-                    Reply::Result(value, text)
+                    density::refusal(&text).unwrap_or(Reply::Result(Answer { text }))
                 }
             }
         }

@@ -2,7 +2,7 @@
 
 use super::{Replies, over_http};
 use crate::probe::client::{Call, Client, Method, new_id};
-use crate::probe::reply::{Fault, Kind, Reply};
+use crate::probe::reply::{Answer, Fault, Kind, Reply};
 use crate::probe::wire::Request;
 use crate::text::quote;
 use serde_json::{Value, json};
@@ -70,14 +70,14 @@ struct Envelope<'a> {
 }
 
 /// `None` unless `body` is a JSON-RPC response to the request `id`.
-fn read(id: &str, mut body: Value, text: &str) -> Option<Reply> {
+fn read(id: &str, body: Value, text: &str) -> Option<Reply> {
     let error = body.get("error").filter(|error| !error.is_null());
     if body["jsonrpc"] != "2.0" || !(body["id"] == id || (error.is_some() && body["id"].is_null())) {
         return None;
     }
     let Some(error) = error else {
         let Envelope { result } = serde_json::from_str(text).ok()?;
-        return Some(Reply::Result(body["result"].take(), result.get().to_owned()));
+        return Some(Reply::Result(Answer { text: result.get().to_owned() }));
     };
     let (code, message) = (error["code"].as_i64()?, error["message"].as_str().unwrap_or_default());
     // JSON-RPC has no code of its own for this.

@@ -1,5 +1,6 @@
 //! How each binding writes a call and reads its replies.
 
+mod density;
 pub mod grpc;
 pub mod json_rpc;
 pub mod rest;
@@ -34,6 +35,9 @@ async fn over_http<'a>(
     let response = client.wire.send(request).await?;
     let (status, retry_after) = (response.status(), retry_after(&response));
     let interpret = move |text: &str| {
+        if let Some(refusal) = density::refusal(text) {
+            return refusal;
+        }
         let body = serde_json::from_str(text).unwrap_or_default();
         match status.as_u16() {
             401 | 403 => {

@@ -2,7 +2,7 @@
 
 use super::{Replies, over_http};
 use crate::probe::client::{Call, Client, Method};
-use crate::probe::reply::{Fault, Kind, Reply};
+use crate::probe::reply::{Answer, Fault, Kind, Reply};
 use crate::probe::wire::Request;
 use reqwest::{Method as Verb, StatusCode};
 use serde_json::{Value, json};
@@ -73,7 +73,7 @@ fn read(method: Method, status: StatusCode, body: Value, text: &str) -> Option<R
     let error = Some(&body["error"]).filter(|error| error.is_object());
     if status.is_success() && error.is_none() {
         let is_result = body.is_object() || method == Method::DeleteTaskPushNotificationConfig;
-        return is_result.then(|| Reply::Result(body, text.to_owned()));
+        return is_result.then(|| Reply::Result(Answer { text: text.to_owned() }));
     }
     let code = error
         .and_then(|error| error["code"].as_u64())

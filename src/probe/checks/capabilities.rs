@@ -47,11 +47,11 @@ async fn check_extended_card(run: &mut Run<'_>, client: &Client<'_>) {
     let reply = client.call(&call).await;
     if run.declared.extended_card {
         let judged = match &reply {
-            Reply::Result(_, text) if text.len() > limits::DOCUMENT_BYTES => {
+            Reply::Result(answer) if answer.text.len() > limits::DOCUMENT_BYTES => {
                 Fail("The extended card is past the size limit.".into())
             }
-            Reply::Result(_, text) => {
-                run.extended_card = Some(text.clone().into_bytes());
+            Reply::Result(answer) => {
+                run.extended_card = Some(answer.text.clone().into_bytes());
                 Pass("The agent gave an extended card.".into())
             }
             _ => unexpected(&reply),
@@ -64,7 +64,7 @@ async fn check_extended_card(run: &mut Run<'_>, client: &Client<'_>) {
 
     let anonymous = if client.wire.has_credentials() { client.anonymous().call(&call).await } else { reply };
     let judged = match &anonymous {
-        Reply::Result(card, _) if card["skills"].is_array() => {
+        Reply::Result(card) if card.json()["skills"].is_array() => {
             Fail("A request without credentials was given the extended card.".into())
         }
         Reply::Unauthorized { .. } if run.declared.extended_card => Pass(anonymous.describe()),

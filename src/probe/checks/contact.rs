@@ -58,7 +58,7 @@ pub async fn check<'a>(run: &mut Run<'a>, guesses: Vec<Client<'a>>) -> Result<Cl
     }
     let could_speak = match &reply {
         Reply::Error(fault) => !matches!(fault.kind, Kind::MethodNotFound | Kind::VersionUnsupported),
-        Reply::Result(value, _) => client.dialect().task(value).is_ok(),
+        Reply::Result(answer) => client.dialect().task(&answer.json()).is_ok(),
         _ => false,
     };
     let control = if could_speak { Some(client.call(&Call::new(Method::NoSuchMethod, json!({}))).await) } else { None };
@@ -94,7 +94,7 @@ async fn first_answer(guesses: Vec<Client<'_>>) -> (Client<'_>, Reply) {
 
 fn check_authentication(run: &mut Run, client: &Client, reply: &Reply, anonymous: &Reply) {
     let is_refused = matches!(anonymous, Reply::Unauthorized { .. });
-    let is_served = matches!(anonymous, Reply::Result(value, _) if client.dialect().task(value).is_ok())
+    let is_served = matches!(anonymous, Reply::Result(answer) if client.dialect().task(&answer.json()).is_ok())
         || anonymous.kind() == Some(Kind::TaskNotFound);
     let unclear =
         || Skip(format!("The answer to a request without credentials shows neither. {}", anonymous.describe()));

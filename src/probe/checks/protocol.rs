@@ -25,7 +25,7 @@ pub async fn check(run: &mut Run<'_>, client: &Client<'_>) {
     let reply = client.call(&list).await;
     run.record(
         &live::LIST,
-        if let Reply::Result(page, _) = &reply { check_page(client, page) } else { unexpected(&reply) },
+        if let Reply::Result(page) = &reply { check_page(client, &page.json()) } else { unexpected(&reply) },
     );
     if run.declared.requires_credentials {
         recheck_authentication(run, "A request to list tasks", false, &client.anonymous().call(&list).await);

@@ -25,7 +25,7 @@ pub async fn check(run: &mut Run<'_>, client: &Client<'_>, task: &str, options: 
     let is_ours = |config: &Value| unwrapped(config)["url"] == url;
     let holds = |reply: &Reply, has_ours: &dyn Fn(&Value) -> bool| -> Judged {
         match reply {
-            Reply::Result(value, _) if has_ours(value) => Pass("The answer has the configuration.".into()),
+            Reply::Result(answer) if has_ours(&answer.json()) => Pass("The answer has the configuration.".into()),
             Reply::Result(..) => Fail("The answer does not have the configuration's URL.".into()),
             _ => unexpected(reply),
         }
@@ -37,7 +37,7 @@ pub async fn check(run: &mut Run<'_>, client: &Client<'_>, task: &str, options: 
             json!({"taskId": task, "id": wanted_id, "url": url}),
         ))
         .await;
-    let Reply::Result(config, _) = &created else {
+    let Reply::Result(config) = &created else {
         let is_url_refused = options.webhook.is_none() && created.could_be(Kind::InvalidRequest);
         let judged = if is_url_refused {
             Skip(format!("Give `--webhook` a URL that the agent allows. {}", created.describe()))
@@ -49,7 +49,7 @@ pub async fn check(run: &mut Run<'_>, client: &Client<'_>, task: &str, options: 
     };
     run.record(&live::PUSH_CREATE, holds(&created, &is_ours));
 
-    let names = json!({"taskId": task, "id": unwrapped(config)["id"].as_str().unwrap_or(&wanted_id)});
+    let names = json!({"taskId": task, "id": unwrapped(&config.json())["id"].as_str().unwrap_or(&wanted_id)});
     let get = Call::new(Method::GetTaskPushNotificationConfig, names.clone());
     run.record(&live::PUSH_GET, holds(&client.call(&get).await, &is_ours));
 
@@ -61,7 +61,7 @@ pub async fn check(run: &mut Run<'_>, client: &Client<'_>, task: &str, options: 
 
     let judged = match client.call(&Call::new(Method::DeleteTaskPushNotificationConfig, names)).await {
         Reply::Result(..) => match client.call(&get).await {
-            Reply::Result(config, _) if is_ours(&config) => Fail("The configuration can still be read.".into()),
+            Reply::Result(config) if is_ours(&config.json()) => Fail("The configuration can still be read.".into()),
             Reply::Unreachable(failure) => Skip(format!("The deletion could not be confirmed. {failure}")),
             _ => Pass("The configuration is gone.".into()),
         },

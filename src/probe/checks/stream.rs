@@ -69,7 +69,8 @@ async fn follow(client: &Client<'_>, text: &str, seen: &mut Seen) -> (Option<Jud
         let is_at_rest = seen.is_over() || seen.state.is_some_and(State::is_at_rest);
         let next = if is_at_rest { timeout(LINGER, replies.next()).await.ok() } else { Some(replies.next().await) };
         let end = match next {
-            Some(Some(Reply::Result(value, _))) => {
+            Some(Some(Reply::Result(answer))) => {
+                let value = answer.json();
                 match client.dialect().event(&value).and_then(|event| seen.add(&event, client.is_v1())) {
                     Ok(()) => continue,
                     Err(why) => {

@@ -5,7 +5,7 @@ use crate::failure::Reason;
 use crate::probe::Options;
 use crate::probe::client::{Call, Client, Method};
 use crate::probe::model::{Event, State, Task};
-use crate::probe::reply::{Kind, Reply};
+use crate::probe::reply::{Answer, Kind, Reply};
 use crate::rules::live::{self, Check};
 use crate::text::quote;
 use serde_json::json;
@@ -25,7 +25,7 @@ const NEED_A_TASK: [&Check; 9] = [
 pub async fn check(run: &mut Run<'_>, client: &Client<'_>, text: &str, options: &Options) {
     let reply = client.call(&Call::send(Method::SendMessage, text, false)).await;
     let (judged, task) = match &reply {
-        Reply::Result(value, _) => match client.dialect().event(value) {
+        Reply::Result(answer) => match event_in(client, answer) {
             Ok(Event::Task(task)) => {
                 (Pass(format!("The agent started a task, in the state {:?}.", task.state)), Ok(task))
             }
@@ -33,7 +33,8 @@ pub async fn check(run: &mut Run<'_>, client: &Client<'_>, text: &str, options: 
                 (Pass("The agent answered with a message.".into()), Err("The agent answered without a task."))
             }
             other => {
-                abandon(client, client.dialect().task_id(value)).await;
+                let started = client.dialect().task_id(&answer.json());
+                abandon(client, started).await;
                 (
                     Fail(other.err().unwrap_or("The result is an update, not a task or message.".into())),
                     Err("No valid task was started."),
@@ -64,6 +65,10 @@ pub async fn check(run: &mut Run<'_>, client: &Client<'_>, text: &str, options: 
     run.task = Some(task.id);
 }
 
+fn event_in(client: &Client, answer: &Answer) -> Result<Event, String> {
+    client.dialect().event(&answer.json())
+}
+
 pub fn refusal_of_message(reply: &Reply) -> Judged {
     match reply.kind() {
         Some(Kind::ContentTypeUnsupported) => Skip("The agent does not take plain text.".into()),
@@ -85,8 +90,8 @@ pub async fn get(client: &Client<'_>, id: &str, history_length: Option<usize>) -
 }
 
 fn as_task(client: &Client, reply: &Reply, id: &str) -> Result<Task, Judged> {
-    let Reply::Result(value, _) = reply else { return Err(unexpected(reply)) };
-    match client.dialect().task(value).map_err(Fail)? {
+    let Reply::Result(answer) = reply else { return Err(unexpected(reply)) };
+    match client.dialect().task(&answer.json()).map_err(Fail)? {
         task if task.id == id => Ok(task),
         other => Err(Fail(format!("The answer is another task, {}.", quote(&other.id)))),
     }
@@ -109,7 +114,7 @@ async fn history(client: &Client<'_>, id: &str) -> Judged {
 async fn subscribe(client: &Client<'_>, id: &str) -> Judged {
     let reply = client.call(&Call::on_task(Method::SubscribeToTask, id)).await;
     match &reply {
-        Reply::Result(value, _) => match client.dialect().event(value) {
+        Reply::Result(answer) => match event_in(client, answer) {
             Err(why) => Fail(why),
             Ok(event) if event.task_id().is_some_and(|other| other != id) => {
                 Fail("The first event is about another task.".into())

@@ -102,6 +102,9 @@ fn answer(request: &Request, store: &mut Store, card: &Value, fault: &str) -> Re
             error(-32003, "")
         }
         ("SendMessage", "a refused send") => Reply::status(403),
+        ("SendMessage", "a flood of values") => {
+            result(json!({"message": patched(message, json!({"metadata": {"zeros": vec![0; 100_000]}}))}))
+        }
         ("SendMessage", "a busy agent") => Reply::status(503),
         ("SendMessage", "none, answering with a message") => result(json!({"message": message})),
         ("SendStreamingMessage", "none, answering with a message") => events(&[json!({"message": message})]),
