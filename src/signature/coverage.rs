@@ -29,6 +29,13 @@ fn without_empty_required<'a>(node: &'a Json<'a>, kind: Kind) -> Json<'a> {
     }
 }
 
+/// An unset `securityRequirements` says nothing, except beside `security`: the Python SDK then drops that requirement.
+pub fn hiding_a_requirement<'a>(card: Card<'a>) -> impl Iterator<Item = NodeId> + 'a {
+    let owners = card.requirement_owners().filter(|owner| !owner.field_items("security").is_empty());
+    let newer_fields = owners.filter_map(|owner| owner.get("securityRequirements"));
+    newer_fields.filter(|list| list.is_null() || list.is_empty()).map(|list| list.id)
+}
+
 /// Adds the values of `content` that `signed` lacks or contradicts.
 pub fn missing_from(content: &Json, signed: &Json, missing: &mut Vec<NodeId>) {
     match (&content.value, &signed.value) {

@@ -43,15 +43,19 @@ impl<'a> Payloads<'a> {
 
     /// The meaningful values that a signature under `profile` leaves out, in document order.
     pub fn uncovered(&self, profile: Profile) -> &[NodeId] {
-        if !profile.is_sdk() {
-            // Meaning is defined by the specification's form, and `jcs` signs a superset of it.
+        if profile == Profile::Jcs {
             return &[];
         }
         let signed = self.payload(profile);
         signed.uncovered.get_or_init(|| {
-            let content = coverage::meaningful(self.card, &self.payload(Profile::Specification).content);
-            let mut missing = Vec::new();
-            coverage::missing_from(&content, &signed.content, &mut missing);
+            let mut missing = Vec::from_iter(coverage::hiding_a_requirement(self.card));
+            // All other meaning is defined by the specification's form.
+            if profile.is_sdk() {
+                let content = coverage::meaningful(self.card, &self.payload(Profile::Specification).content);
+                coverage::missing_from(&content, &signed.content, &mut missing);
+            }
+            missing.sort_unstable();
+            missing.dedup();
             missing
         })
     }

@@ -280,3 +280,26 @@ fn the_reason_names_the_likely_cause() {
         reason(&signer.sign(card_with(json!({"securityRequirements": []})), json!({}))).contains("does not accept")
     );
 }
+
+#[test]
+fn an_added_default_that_hides_a_requirement_is_not_covered() {
+    let signer = Signer::es256();
+    let mut protected = legacy_card();
+    protected["security"] = json!([{"main": ["read"]}]);
+    protected["skills"][0]["security"] = protected["security"].clone();
+    let signed = signer.sign(protected, json!({}));
+    let run = |card: &Value, flags| scan_card(card).keys(&key_set(&[&signer])).flags(flags).json();
+    for (owner, unset) in [("", json!([])), ("", Value::Null), ("/skills/0", json!([]))] {
+        let mut card = signed.clone();
+        card.pointer_mut(owner).unwrap()["securityRequirements"] = unset;
+        for flags in ["", "--policy interop"] {
+            let outcome = run(&card, flags).exits(1).has_verdict("does_not_verify");
+            assert_eq!(
+                outcome.signature()["diagnostic"]["uncovered"],
+                json!([format!("{owner}/securityRequirements")])
+            );
+        }
+        card["signatures"] = json!([]);
+        run(&signer.sign(card, json!({})), "").has_verdict("verified");
+    }
+}
