@@ -41,8 +41,11 @@ const SPECIAL_V6: [Ipv6Net; 4] = [
     v6(0x3fff, 0, 20),     // documentation
 ];
 
-const INTERNAL_SUFFIXES: [&str; 10] =
-    ["localhost", "localdomain", "local", "internal", "intranet", "lan", "corp", "home", "home.arpa", "svc"];
+const INTERNAL_SUFFIXES: [&str; 11] =
+    ["localhost", "localdomain", "local", "internal", "intranet", "lan", "corp", "home", "home.arpa", "svc", "consul"];
+
+/// RFC 2606. They stand for public names in examples and tests.
+const STAND_IN_SUFFIXES: [&str; 3] = ["example", "test", "invalid"];
 
 pub fn is_public(address: IpAddr) -> bool {
     match address {
@@ -88,7 +91,12 @@ pub fn has_public_host(url: &Url) -> bool {
         Some(ip) => is_public(ip),
         None => {
             let name = host_name(url);
-            name.contains('.') && !INTERNAL_SUFFIXES.iter().any(|end| is_below(name, end))
+            let ends_in = |suffixes: &[&str]| suffixes.iter().any(|end| is_below(name, end));
+            // Kubernetes writes `service.namespace:port`. Without a port, the suffix may just be newer than our list.
+            let is_in_cluster = url.port().is_some()
+                && !ends_in(&STAND_IN_SUFFIXES)
+                && psl::suffix(name.as_bytes()).is_some_and(|suffix| !suffix.is_known());
+            name.contains('.') && !ends_in(&INTERNAL_SUFFIXES) && !is_in_cluster
         }
     }
 }
@@ -135,11 +143,13 @@ mod tests {
     fn hosts_are_judged_as_a_client_would_parse_them() {
         let public = |host: &str| has_public_host(&format!("https://{host}/").parse().unwrap());
         let internal = "localhost LOCALHOST. a.localhost agent a.ns.svc a.ns.svc.cluster.local \
-            2130706433 0x7f.1 [::ffff:7f00:1] host.docker.internal";
+            2130706433 0x7f.1 [::ffff:7f00:1] host.docker.internal a.service.consul controller.agents:8083";
         for host in internal.split_whitespace() {
             assert!(!public(host), "{host}");
         }
-        for host in ["example.com", "localhost.example.com", "example.milan", "8.8.8.8"] {
+        for host in
+            ["example.com", "localhost.example.com", "example.milan", "example.com:8443", "agent.test:8443", "8.8.8.8"]
+        {
             assert!(public(host), "{host}");
         }
     }

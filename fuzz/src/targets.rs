@@ -43,7 +43,7 @@ fn card(bytes: &[u8]) {
     if inspect(&fuzzed, &INSPECTOR.policy) == Some(Verdict::Verified) {
         assert!(changes.iter().all(|change| change.pointer == "/signatures"), "{changes:?}");
     }
-    if card::with_card(bytes, |_| ()).is_some() {
+    if card::with_card(bytes, |card| card.other_kind()) == Some(None) {
         assert!(compare(&fuzzed, &fuzzed, &INSPECTOR.policy).changes.unwrap().is_empty());
     }
 }

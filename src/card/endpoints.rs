@@ -70,10 +70,12 @@ impl Endpoint<'_> {
     /// Where a client would connect, or what is wrong with the address.
     pub fn url(&self) -> Result<Url, &'static str> {
         if self.core_binding() == Some("GRPC") {
-            // A gRPC target is `host:port`, perhaps behind the name of its resolver.
-            let target = self.address.strip_prefix("dns:///").unwrap_or(self.address);
-            let has_port = target.rsplit_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_ok());
-            if has_port && !target.contains('/') {
+            // A gRPC target is `host:port`. Behind the name of its resolver, the port may be left out.
+            let is_port = |text: &str| text.parse::<u16>().is_ok();
+            let resolved = self.address.strip_prefix("dns:").filter(|rest| !is_port(rest));
+            let target = resolved.map_or(self.address, |rest| rest.strip_prefix("///").unwrap_or(rest));
+            let has_port = target.rsplit_once(':').is_some_and(|(_, port)| is_port(port));
+            if (has_port || resolved.is_some()) && !target.contains('/') {
                 return parse_absolute(&format!("grpc://{target}"));
             }
             return parse_absolute(self.address);

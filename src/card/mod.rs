@@ -72,12 +72,29 @@ impl<'a> Card<'a> {
         Self { root, shape }
     }
 
+    /// The card, unless `root` is no object or is plainly something else.
+    pub fn read(root: &'a Json<'a>) -> Option<Self> {
+        Some(Self::new(root)).filter(|card| root.is_object() && card.other_kind().is_none())
+    }
+
     /// Tells a card, however broken, from the other JSON that an endpoint may answer with.
     pub fn is_recognisable(&self) -> bool {
         let has = |name: &str| self.root.field(name).is_some();
         ["supportedInterfaces", "defaultInputModes", "defaultOutputModes"].into_iter().any(has)
             || (has("name") && has("url") && (has("skills") || has("capabilities")))
             || (has("skills") && has("capabilities"))
+    }
+
+    /// What the object is instead, if it is one of the files that get mistaken for a card.
+    pub fn other_kind(&self) -> Option<&'static str> {
+        const KINDS: [(&str, &str); 4] = [
+            ("keys", "a key set"),
+            ("keySets", "a bundle"),
+            ("limitations", "a report"),
+            ("payloadType", "an attestation"),
+        ];
+        let (_, kind) = KINDS.into_iter().find(|(member, _)| self.root.get(member).is_some())?;
+        (self.root.get("name").is_none() && !self.is_recognisable()).then_some(kind)
     }
 
     pub fn is_legacy(&self) -> bool {

@@ -18,6 +18,9 @@ pub fn check_paths<'a>(
         if resolved.contains(&real) {
             return refuse(format!("{} is given for two outputs", path.display()));
         }
+        if start_of(&real).contains("PRIVATEKEY-----") {
+            return refuse(format!("{} holds a private key, which is never overwritten", path.display()));
+        }
         resolved.push(real);
     }
     // Only an output that exists can be an input.
@@ -34,9 +37,7 @@ pub fn check_paths<'a>(
 
 /// Whether the file starts as our JSON formats do. Any other file in a scanned folder may be a card.
 pub fn is_an_earlier_output(path: &Path) -> bool {
-    let mut start = Vec::new();
-    let _ = fs::File::open(path).and_then(|file| file.take(80).read_to_end(&mut start));
-    let start: String = String::from_utf8_lossy(&start).split_whitespace().collect();
+    let start = start_of(path);
     [
         "schemaVersion\":\"1\",\"tool",
         "summary\":{\"targets",
@@ -45,6 +46,13 @@ pub fn is_an_earlier_output(path: &Path) -> bool {
     ]
     .iter()
     .any(|first| start.starts_with(&format!("{{\"{first}")))
+}
+
+/// The first text of a file, without its white space.
+fn start_of(path: &Path) -> String {
+    let mut start = Vec::new();
+    let _ = fs::File::open(path).and_then(|file| file.take(256).read_to_end(&mut start));
+    String::from_utf8_lossy(&start).split_whitespace().collect()
 }
 
 pub fn write_file(path: &Path, bytes: &[u8]) -> Result<()> {

@@ -20,7 +20,7 @@ Environment:
   A2A_EVIDENCE_WEBHOOK_SECRET  Signs webhook deliveries")]
 pub struct Arguments {
     /// The address and port to listen on
-    #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:8090")]
+    #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:8090", value_parser = parse_address)]
     listen: SocketAddr,
     /// Where the database is kept
     #[arg(long, value_name = "FOLDER", default_value = "a2a-evidence-data")]
@@ -101,4 +101,8 @@ pub fn run(arguments: Arguments) -> Result<Exit> {
         server.run().await;
         Ok(Exit::Pass)
     })?
+}
+
+fn parse_address(text: &str) -> std::result::Result<SocketAddr, &'static str> {
+    text.parse().map_err(|_| "write an IP address and a port, as in 127.0.0.1:8090")
 }

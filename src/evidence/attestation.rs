@@ -90,11 +90,11 @@ pub fn verify<'k>(envelope: &[u8], keys: &'k [PublicKey]) -> Result<(Report, &'k
     let text = text::decode_lossy(envelope);
     if text.lines().filter(|line| line.starts_with("{\"payloadType\"")).count() > 1 {
         return Err(AttestationError::Malformed(
-            "it has one a line; verify each on its own, as after `split -l 1`".to_owned(),
+            "it holds several; verify each line on its own, as after `split -l 1`".to_owned(),
         ));
     }
-    let envelope: Envelope =
-        serde_json::from_str(&text).map_err(|error| AttestationError::Malformed(quote(&error.to_string())))?;
+    let envelope: Envelope = serde_json::from_str(&text)
+        .map_err(|error| AttestationError::Malformed(quote(&error.to_string().replace('`', "'"))))?;
     // DSSE lets a signer use either alphabet.
     let decode =
         |text: &str| STANDARD_PAD_INDIFFERENT.decode(text).or_else(|_| URL_SAFE_PAD_INDIFFERENT.decode(text)).ok();

@@ -71,6 +71,10 @@ pub async fn find_card(session: &Session<'_>, target: &Url, attempts: &mut Vec<A
                 typed_answer.get_or_insert(Err(failure));
                 break;
             }
+            Role::WellKnown if failure.reason == Reason::Unauthorized && locations[0].1 == Role::Typed => {
+                let message = format!("{failure} If the card is public at the origin, leave the path out.");
+                return Err(Failure { message, ..failure });
+            }
             _ => return Err(failure),
         }
     }

@@ -23,7 +23,7 @@ pub(super) fn guard_error(error: &GuardError, url: &Url) -> Failure {
         GuardError::NotPublic => Failure::new(
             Reason::AddressRefused,
             format!(
-                "The host {host} is not public, so it was not contacted. On the command line, type it as the target or add `--allow-private`."
+                "The host {host} is not public, so it was not contacted. On the command line, type it as the target or add `--allow-private`. In the service, sign in as the operator."
             ),
         ),
     }
@@ -50,6 +50,9 @@ pub fn request_error(error: &(dyn Error + 'static), url: &Url, is_proxied: bool)
         Some(ErrorKind::ConnectionRefused) => {
             "it was refused. Check the port, and that the server is running".to_owned()
         }
+        Some(ErrorKind::ConnectionReset) if url.scheme() == "http" => {
+            "it was reset. If the port speaks TLS, write `https://`".to_owned()
+        }
         _ => quote(&cause.to_string()),
     };
     Failure::new(Reason::Connection, format!("The connection to {}{route} failed: {why}.", place(url)))
@@ -68,6 +71,9 @@ fn tls_cause(error: &rustls::Error) -> String {
         rustls::Error::InvalidCertificate(UnknownIssuer) => {
             "its certificate is not from a trusted issuer. For a private CA, pass `--ca-cert FILE`.".into()
         }
+        rustls::Error::InvalidCertificate(other) if other.to_string().contains("CaUsedAsEndEntity") => {
+            "its certificate is self-signed, or an authority's. To trust it, pass it with `--ca-cert FILE`.".into()
+        }
         rustls::Error::InvalidCertificate(other) => {
             format!(
                 "its certificate was refused, as {}. If it is self-signed, pass it with `--ca-cert FILE`.",
@@ -81,9 +87,10 @@ fn tls_cause(error: &rustls::Error) -> String {
     }
 }
 
-pub fn status(status: StatusCode) -> Failure {
+pub fn status(status: StatusCode, had_credentials: bool) -> Failure {
     let (reason, next) = match status.as_u16() {
         404 | 405 | 410 => (Reason::NotFound, ""),
+        401 | 403 if had_credentials => (Reason::Unauthorized, " It refused the credentials that were sent."),
         401 | 403 => {
             (Reason::Unauthorized, " If it needs credentials, pass `--bearer-token`, `--api-key` or `--header`.")
         }

@@ -147,7 +147,8 @@ impl<'a> Session<'a> {
                     if response.content_length().is_some_and(|length| length <= 16 * 1024) {
                         let _ = tokio::time::timeout(Duration::from_millis(20), response.bytes()).await;
                     }
-                    return Err(explain::status(status));
+                    let had_credentials = url.origin() == self.route.origin && !self.credentials.is_empty();
+                    return Err(explain::status(status, had_credentials));
                 }
                 let delivery = self.delivery(first, &url, &response, progress);
                 progress.is_json = delivery.is_json();
@@ -254,7 +255,7 @@ pub fn retry_after(response: &Response) -> Option<Duration> {
 pub async fn read_body(mut response: Response, limit: usize) -> Result<Vec<u8>, Failure> {
     // reqwest removes the header once it has set up a decoder.
     if let Some(coding) = response.headers().get(CONTENT_ENCODING).and_then(|value| value.to_str().ok())
-        && ["zstd", "compress", "gzip", "br", "deflate"].iter().any(|known| coding.contains(known))
+        && ["zstd", "compress", "gzip", "br", "deflate"].iter().any(|known| coding.to_ascii_lowercase().contains(known))
     {
         return Err(Failure::new(
             Reason::WrongDocument,

@@ -10,10 +10,11 @@ use std::path::Path;
 
 pub fn read_file(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
     let file = File::open(path)?;
-    if file.metadata()?.len() > limit as u64 {
-        return Err(past(limit));
+    match file.metadata()? {
+        found if found.is_dir() => Err(io::Error::other("it is a folder; give one file")),
+        found if found.len() > limit as u64 => Err(past(limit)),
+        _ => read_capped(file, limit),
     }
-    read_capped(file, limit)
 }
 
 fn read_capped(source: impl Read, limit: usize) -> io::Result<Vec<u8>> {

@@ -46,6 +46,7 @@ impl Serialize for Json<'_> {
             Value::Null => serializer.serialize_unit(),
             Value::Bool(flag) => flag.serialize(serializer),
             Value::Integer(number) => number.serialize(serializer),
+            Value::LongInteger(_) => self.as_f64().serialize(serializer),
             Value::Float(number) => number.serialize(serializer),
             Value::String(text) => text.serialize(serializer),
             Value::Array(items) => items.serialize(serializer),

@@ -28,6 +28,8 @@ pub enum Value<'a> {
     Bool(bool),
     /// Written without a fraction or exponent. One SDK signs `1` and `1.0` differently.
     Integer(i64),
+    /// The digits of an integer beyond 64 bits.
+    LongInteger(&'a str),
     Float(f64),
     String(Cow<'a, str>),
     Array(Vec<Json<'a>>),
@@ -67,6 +69,7 @@ impl<'a> Json<'a> {
     pub fn as_f64(&self) -> Option<f64> {
         match self.value {
             Value::Integer(number) => Some(number as f64),
+            Value::LongInteger(digits) => digits.parse().ok(),
             Value::Float(number) => Some(number),
             _ => None,
         }
@@ -131,7 +134,7 @@ impl<'a> Json<'a> {
         match self.value {
             Value::Null => "null",
             Value::Bool(_) => "a boolean",
-            Value::Integer(_) | Value::Float(_) => "a number",
+            Value::Integer(_) | Value::LongInteger(_) | Value::Float(_) => "a number",
             Value::String(_) => "a string",
             Value::Array(_) => "an array",
             Value::Object(_) => "an object",

@@ -3,7 +3,7 @@
 //! `serde_json::Value` keeps the last of two equal names and gives some names a private
 //! meaning. Either would let a card say one thing and verify as another.
 
-use super::{Json, Member, NodeId, Position, PositionFinder, Value};
+use super::{Json, Member, NodeId, Position, PositionFinder, Spans, Value, spans};
 use crate::limits;
 use crate::text::{self, quote};
 use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
@@ -39,7 +39,10 @@ impl ParseError {
 pub fn parse(text: &str) -> Result<Json<'_>, ParseError> {
     let mut builder = Builder::default();
     let mut reader = serde_json::Deserializer::from_str(text);
-    let result = (&mut builder).deserialize(&mut reader).and_then(|root| reader.end().map(|()| root));
+    let mut result = (&mut builder).deserialize(&mut reader).and_then(|root| reader.end().map(|()| root));
+    if let (Ok(root), true) = (&mut result, builder.has_huge_number) {
+        restore_long_integers(root, text, &spans(text, NodeId(builder.values_seen)));
+    }
     result.map_err(|error| {
         let earlier_lines = text.split_inclusive('\n').take(error.line().saturating_sub(1));
         let offset = earlier_lines.map(str::len).sum::<usize>() + error.column().saturating_sub(1);
@@ -49,6 +52,27 @@ pub fn parse(text: &str) -> Result<Json<'_>, ParseError> {
             None => ParseError::new(Problem::Syntax(describe(&error, text, offset)), text, offset),
         }
     })
+}
+
+/// serde_json rounds an integer beyond 64 bits, but one SDK signs its digits.
+fn restore_long_integers<'a>(node: &mut Json<'a>, text: &'a str, spans: &Spans) {
+    match &mut node.value {
+        Value::Float(number) if is_huge(*number) => {
+            let written = &text[spans.of(node.id).value];
+            if !written.contains(['.', 'e', 'E']) && written.parse() == Ok(*number) {
+                node.value = Value::LongInteger(written);
+            }
+        }
+        Value::Array(items) => items.iter_mut().for_each(|item| restore_long_integers(item, text, spans)),
+        Value::Object(members) => {
+            members.iter_mut().for_each(|member| restore_long_integers(&mut member.value, text, spans));
+        }
+        _ => {}
+    }
+}
+
+fn is_huge(number: f64) -> bool {
+    number.abs() >= i64::MAX as f64
 }
 
 /// The text of a JSON document.
@@ -73,6 +97,8 @@ fn describe(error: &serde_json::Error, text: &str, offset: usize) -> String {
         "the document is empty"
     } else if error.is_eof() {
         "the document ends too early"
+    } else if text.trim_start().starts_with("http") {
+        "it starts with a URL; a list of targets goes to `--targets`"
     } else if rest.starts_with("```") {
         "remove the Markdown fence around the JSON"
     } else if rest.starts_with("//") || rest.starts_with("/*") {
@@ -92,6 +118,7 @@ fn describe(error: &serde_json::Error, text: &str, offset: usize) -> String {
 struct Builder {
     values_seen: u32,
     depth: usize,
+    has_huge_number: bool,
     problem: Option<Problem>,
 }
 
@@ -138,11 +165,12 @@ impl<'de> Visitor<'de> for &mut Builder {
         Ok(Value::Integer(number))
     }
 
-    fn visit_u64<E>(self, number: u64) -> Result<Value<'de>, E> {
-        Ok(i64::try_from(number).map_or(Value::Float(number as f64), Value::Integer))
+    fn visit_u64<E: de::Error>(self, number: u64) -> Result<Value<'de>, E> {
+        i64::try_from(number).map_or_else(|_| self.visit_f64(number as f64), |number| Ok(Value::Integer(number)))
     }
 
     fn visit_f64<E>(self, number: f64) -> Result<Value<'de>, E> {
+        self.has_huge_number |= is_huge(number);
         Ok(Value::Float(number))
     }
 

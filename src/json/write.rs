@@ -50,8 +50,12 @@ impl<'t, 'a> Writer<'t, 'a> {
             {
                 self.out.extend(number.to_string().bytes());
             }
-            Value::Integer(number) => self.double(*number as f64),
-            Value::Float(number) => self.double(*number),
+            Value::LongInteger(digits) if matches!(self.dialect, Dialect::Python | Dialect::Exact) => {
+                self.out.extend(digits.bytes());
+            }
+            Value::Integer(_) | Value::LongInteger(_) | Value::Float(_) => {
+                self.double(node.as_f64().expect("a parsed number is a double"));
+            }
             Value::String(text) => self.string(text),
             Value::Array(items) => {
                 self.out.push(b'[');
@@ -144,6 +148,14 @@ mod tests {
         let floats = "1.0,-0.0,0.0001,1e-06,1e-07,1000000000000000.0,1e+16,1.5e+300]";
         assert_eq!(written(numbers, Dialect::PythonFloats), format!("[1.0,{floats}"));
         assert_eq!(written(numbers, Dialect::Python), format!("[1,{floats}"));
+    }
+
+    #[test]
+    fn only_python_keeps_the_digits_of_a_long_integer() {
+        let numbers = r#"[10000000000000000001,{"a":-1000000000000000000001},1e+19]"#;
+        assert_eq!(written(numbers, Dialect::Python), numbers);
+        assert_eq!(written(numbers, Dialect::PythonFloats), r#"[1e+19,{"a":-1e+21},1e+19]"#);
+        assert_eq!(written(numbers, Dialect::Jcs), r#"[10000000000000000000,{"a":-1e+21},10000000000000000000]"#);
     }
 
     #[test]

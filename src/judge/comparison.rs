@@ -52,7 +52,10 @@ pub fn since_baseline<'t>(
 pub fn compare(old: &Capture, new: &Capture, policy: &Policy) -> Comparison {
     let reports = [old, new].map(|capture| judge(capture, policy));
     let incomplete = reports.iter().find(|report| report.card.is_none()).and_then(|report| report.incomplete.clone());
-    let changes = incomplete.is_none().then(|| changes(old, new, policy).unwrap_or_else(|| unreadable(&reports)));
+    let changes = incomplete.is_none().then(|| match reports.iter().any(is_no_card) {
+        true => unreadable(&reports),
+        false => changes(old, new, policy).expect("both were read as cards"),
+    });
     let [old, new] = reports.map(|report| ComparedCard {
         verdict: report.verdict(),
         target: report.source.target,
@@ -82,15 +85,15 @@ fn changes(old: &Capture, new: &Capture, policy: &Policy) -> Option<Vec<ChangeRe
     })?
 }
 
+fn is_no_card(report: &Report) -> bool {
+    report.card.as_ref().is_some_and(|card| card.shape.is_none())
+}
+
 fn unreadable(reports: &[Report; 2]) -> Vec<ChangeReport> {
-    let broken = reports
-        .iter()
-        .zip(["old", "new"])
-        .filter(|(report, _)| report.card.as_ref().is_some_and(|card| card.shape.is_none()));
     let change = |(report, side): (&Report, &str)| {
         let cause = report.findings.first().map_or("", |finding| &finding.message);
         let message = format!("The {side} document is not a card. {cause}");
         ChangeReport { class: Class::Breaking, pointer: String::new(), message, before: None, after: None }
     };
-    broken.map(change).collect()
+    reports.iter().zip(["old", "new"]).filter(|(report, _)| is_no_card(report)).map(change).collect()
 }

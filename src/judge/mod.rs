@@ -113,7 +113,7 @@ fn judge_document(document: &Document, capture: &Capture, policy: &Policy, repor
     let mut withheld = capture.baseline.as_ref().map(|baseline| baseline.credentials()).unwrap_or_default();
     withheld.extend_from_slice(&capture.withheld);
     let source = Source::new(text, root, &exposed, &withheld);
-    let card = root.filter(|root| root.is_object()).map(Card::new);
+    let card = root.and_then(Card::read);
     let endpoints = card.map(|card| card.endpoints()).unwrap_or_default();
     report.card = Some(summaries::card(&document.bytes, root, &endpoints, &source));
 
@@ -121,7 +121,7 @@ fn judge_document(document: &Document, capture: &Capture, policy: &Policy, repor
     let mut observations = Observations::default();
     let Some(card) = card else {
         match &parsed {
-            Ok(root) => rules::document::not_an_object(root, &mut observations),
+            Ok(root) => rules::document::not_a_card(root, &mut observations),
             Err(error) => rules::document::unparsable(error, &mut observations),
         }
         rules::delivery::check(capture, false, &mut observations);
@@ -145,6 +145,7 @@ fn judge_document(document: &Document, capture: &Capture, policy: &Policy, repor
         capture,
         allowed_hosts: settings.allowed_endpoint_hosts.as_ref(),
         is_pinned: trusted.pinned.is_some(),
+        missed_pin: settings.pin_near(capture.requested_url.as_ref()).filter(|_| trusted.pinned.is_none()),
         has_supplied_keys: trusted.supplied.is_some(),
     };
     rules::check_card(&context, &mut observations);

@@ -17,7 +17,7 @@ pub fn card(bytes: &[u8], root: Option<&Json>, endpoints: &[Endpoint], source: &
     CardSummary {
         sha256: sha256_hex(bytes),
         canonical_sha256: root.map(|root| sha256_hex(&root.to_jcs())),
-        shape: root.filter(|root| root.is_object()).map(|root| Card::new(root).shape),
+        shape: root.and_then(Card::read).map(|card| card.shape),
         name: shown(root, "name"),
         version: shown(root, "version"),
         provider: shown(root.and_then(|root| root.get("provider")), "organization"),

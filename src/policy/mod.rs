@@ -187,6 +187,13 @@ impl Settings {
         self.pins.iter().find(|(origin, _)| **origin == address::origin_name(url)).map(|(_, pin)| pin)
     }
 
+    /// The origin of a pin on this URL's host, or of any pin when there is no URL.
+    pub fn pin_near(&self, url: Option<&Url>) -> Option<&str> {
+        let shares_host =
+            |origin: &str, url| Url::parse(origin).is_ok_and(|pin| address::host_name(&pin) == address::host_name(url));
+        self.pins.keys().map(String::as_str).find(|origin| url.is_none_or(|url| shares_host(origin, url)))
+    }
+
     fn default_severity(&self, rule: &Rule) -> Severity {
         let is_raised = self.require_signature && rule.id == rules::signing::LOST_REQUIREMENT.id;
         if is_raised { Severity::High } else { rule.severity }

@@ -26,8 +26,10 @@ pub enum Binding {
 pub struct Interface {
     /// Its index among the card's endpoints.
     pub endpoint: usize,
-    /// Address, binding and version, as they may be shown.
-    pub label: [String; 3],
+    /// These three are fit to be shown.
+    pub url: String,
+    pub binding: String,
+    pub version: String,
     /// How to call it, or why it is not called.
     pub plan: Result<Plan, String>,
 }
@@ -57,11 +59,8 @@ pub fn interfaces(card: Card, only: Option<Version>) -> Vec<Interface> {
         if planned > limits::INTERFACES {
             plan = Err(format!("Only {} interfaces are probed.", limits::INTERFACES));
         }
-        interfaces.push(Interface {
-            endpoint: index,
-            label: [endpoint.address, binding, &version].map(|text| abridge(text, 300)),
-            plan,
-        });
+        let [url, binding, version] = [endpoint.address, binding, &version].map(|text| abridge(text, 300));
+        interfaces.push(Interface { endpoint: index, url, binding, version, plan });
     }
     interfaces
 }

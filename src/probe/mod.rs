@@ -9,7 +9,7 @@ mod reply;
 mod wire;
 
 pub use client::{Call, Client, Method};
-pub use interface::{Interface, Version, interfaces};
+pub use interface::{Interface, Plan, Version, interfaces};
 pub use model::Dialect;
 pub use reply::Reply;
 pub use wire::{Access, BodySignature, Exchange, Observer};

@@ -58,6 +58,8 @@ pub enum Kind {
     InvalidRequest,
     /// 400 or `FAILED_PRECONDITION` with no reason, which several A2A errors map to.
     Refused,
+    /// A JSON-RPC code that neither JSON-RPC nor A2A defines.
+    Custom,
     Other,
 }
 

@@ -145,7 +145,7 @@ pub struct CardSummary {
     pub sha256: String,
     /// Of their RFC 8785 form, signatures included. Null when they are not strict JSON.
     pub canonical_sha256: Option<String>,
-    /// Null when the document is not a JSON object.
+    /// Null when the document is no card.
     pub shape: Option<Shape>,
     pub name: Option<String>,
     pub version: Option<String>,

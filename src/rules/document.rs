@@ -1,9 +1,10 @@
 //! A document that is no card at all.
 
 use super::prelude::*;
+use crate::card::Card;
 use crate::json::{ParseError, Problem};
 
-pub const RULES: &[&Rule] = &[&JSON_INVALID, &JSON_DUPLICATE_MEMBER, &NOT_AN_OBJECT];
+pub const RULES: &[&Rule] = &[&JSON_INVALID, &JSON_DUPLICATE_MEMBER, &NOT_AN_OBJECT, &OTHER_DOCUMENT];
 
 static JSON_INVALID: Rule = Rule {
     id: "json-invalid",
@@ -38,6 +39,17 @@ static NOT_AN_OBJECT: Rule = Rule {
     example: in_words(r#"[{"name": "Tide Clerk"}]"#, r#"{"name": "Tide Clerk"}"#),
 };
 
+static OTHER_DOCUMENT: Rule = Rule {
+    id: "card-other-document",
+    severity: Critical,
+    effect: Gate,
+    scope: Scope::Document,
+    basis: Cites("A2A 1.0 §4.4.1"),
+    summary: "The document is a key set, a bundle, a report or an attestation.",
+    fix: "Give the card itself. A key set goes to `--jwks`, a bundle to `replay`, and an attestation to `verify-attestation`.",
+    example: in_words("`scan jwks.json`", "`scan card.json --jwks jwks.json`"),
+};
+
 pub fn unparsable(error: &ParseError, out: &mut Observations) {
     let place = Place::Offset(error.offset);
     match error.problem {
@@ -48,6 +60,13 @@ pub fn unparsable(error: &ParseError, out: &mut Observations) {
     };
 }
 
-pub fn not_an_object(root: &Json, out: &mut Observations) {
-    out.add(&NOT_AN_OBJECT, Place::Document, format!("The document is {}; a card is an object.", root.type_name()));
+pub fn not_a_card(root: &Json, out: &mut Observations) {
+    match Card::new(root).other_kind() {
+        Some(kind) => out.add(&OTHER_DOCUMENT, Place::Document, format!("The document is {kind}, not a card.")),
+        None => out.add(
+            &NOT_AN_OBJECT,
+            Place::Document,
+            format!("The document is {}; a card is an object.", root.type_name()),
+        ),
+    };
 }

@@ -90,6 +90,8 @@ pub struct Context<'a> {
     pub capture: &'a Capture,
     pub allowed_hosts: Option<&'a BTreeSet<String>>,
     pub is_pinned: bool,
+    /// The origin of a pin that was probably meant for this card.
+    pub missed_pin: Option<&'a str>,
     pub has_supplied_keys: bool,
     /// False for a 0.3 card, and for a hybrid that offers nothing newer.
     pub has_v1_clients: bool,

@@ -14,6 +14,7 @@ pub const RULES: &[&Rule] = &[
     &FOREIGN_JKU,
     &KEY_AFTER_REDIRECT,
     &PIN_UNUSED,
+    &PIN_MISSED,
     &ABSENT,
 ];
 
@@ -137,6 +138,20 @@ pub static PIN_UNUSED: Rule = Rule {
     example: in_words("An unsigned card on a pinned origin.", "The same card, signed with the pinned key."),
 };
 
+static PIN_MISSED: Rule = Rule {
+    id: "pin-not-applied",
+    severity: Low,
+    effect: Housekeeping,
+    scope: Scope::Signed,
+    basis: Policy,
+    summary: "The policy pins a key that was not applied: the card has no URL, or its scheme or port is not the pin's.",
+    fix: "Write the pin's `origin` with its exact port, and give a local card its `--url`.",
+    example: in_words(
+        "A pin for `https://agent.example.com`, and a card on `https://agent.example.com:8443`.",
+        "A pin for `https://agent.example.com:8443`.",
+    ),
+};
+
 pub static ABSENT: Rule = Rule {
     id: "signature-absent",
     severity: Info,
@@ -154,6 +169,9 @@ pub fn check(context: &Context, out: &mut Observations) {
         let rule = if context.is_pinned { &PIN_UNUSED } else { &ABSENT };
         out.add(rule, Place::Absent(context.card.root.id, "signatures"), "The card is not signed.");
         return;
+    }
+    if let Some(origin) = context.missed_pin {
+        out.add(&PIN_MISSED, Place::Document, format!("The pin for {} does not apply to this card.", quote(origin)));
     }
     for checked in signatures {
         check_outcome(context, checked, out);
@@ -196,7 +214,12 @@ fn check_outcome(context: &Context, checked: &Checked, out: &mut Observations) {
         Outcome::Mismatch { .. } => _ = out.add(&INVALID, node, outcome.reason()),
         Outcome::NotAccepted { .. } => _ = out.add(&NOT_ACCEPTED, node, outcome.reason()),
         Outcome::KeyUnavailable { is_transient, .. } => {
-            out.add(&KEY_UNAVAILABLE, node, outcome.reason()).awaits_key = *is_transient
+            let observation = out.add(&KEY_UNAVAILABLE, node, outcome.reason());
+            observation.awaits_key = *is_transient;
+            if context.has_supplied_keys {
+                observation
+                    .fix("Sign with a key of that set, under its `kid`. Add a key to it only if you trust its owner.");
+            }
         }
         Outcome::OtherPayload { diagnostic: Diagnostic { profile, differences, uncovered }, .. } => {
             let expected = context.signatures.expected;
@@ -213,8 +236,9 @@ fn check_outcome(context: &Context, checked: &Checked, out: &mut Observations) {
                     pointers(context, uncovered)
                 );
                 let edits = edits_to_agree(context, uncovered);
-                out.add(rule, node, message)
-                    .fix(format!("{edits}. Then sign again. Or sign under `{expected}`, which covers everything."));
+                let covers_all = context.signatures.payloads.uncovered(expected).is_empty();
+                let other_way = covers_all.then(|| format!(" Or sign under `{expected}`, which covers everything."));
+                out.add(rule, node, message).fix(format!("{edits}. Then sign again.{}", other_way.unwrap_or_default()));
             }
         }
     }

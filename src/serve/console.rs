@@ -4,7 +4,7 @@ use super::caller::{Operator, web_url};
 use super::refusal::{Refusal, Result, json, read_json};
 use super::{Service, Shared};
 use crate::fetch::{Route, Target};
-use crate::probe::{Access, Call, Client, Exchange, Method, Reply, interfaces};
+use crate::probe::{Access, Call, Client, Exchange, Interface, Method, Plan, Reply, interfaces};
 use crate::{card, limits, render};
 use axum::body::{Body, Bytes};
 use axum::extract::State;
@@ -84,22 +84,9 @@ impl Conversation {
     async fn hold(self, service: &Service, steps: UnboundedSender<Step>) {
         let Self { target, binding, call } = self;
         let route = Route::new(service.config.network.clone(), target.url().expect("a target is a URL"), true);
-        let chosen =
-            service.inspector.collect_on(&route, &target).await.card.map_err(|failure| failure.message).and_then(
-                |document| {
-                    let mut all =
-                        card::with_card(&document.bytes, |card| interfaces(card, None)).unwrap_or_default().into_iter();
-                    let is_wanted =
-                        |name: &str| binding.as_ref().is_none_or(|wanted| wanted.eq_ignore_ascii_case(name));
-                    all.find_map(|interface| {
-                        Some((interface.plan.ok().filter(|_| is_wanted(&interface.label[1]))?, interface.label))
-                    })
-                    .ok_or_else(|| {
-                        "The card advertises no such interface that can be called. Scan it to see why.".to_owned()
-                    })
-                },
-            );
-        let (plan, [url, binding, version]) = match chosen {
+        let card = service.inspector.collect_on(&route, &target).await.card.map_err(|failure| failure.message);
+        let chosen = card.and_then(|card| choose_interface(&card.bytes, binding.as_deref()));
+        let (plan, Interface { url, binding, version, .. }) = match chosen {
             Ok(chosen) => chosen,
             Err(why) => return drop(steps.send(Step::Error(why))),
         };
@@ -138,6 +125,13 @@ impl Conversation {
         (if answer.contains_key("result") { StatusCode::OK } else { StatusCode::BAD_GATEWAY }, json(&answer))
             .into_response()
     }
+}
+
+fn choose_interface(card: &[u8], binding: Option<&str>) -> std::result::Result<(Plan, Interface), String> {
+    let all = card::with_card(card, |card| interfaces(card, None)).unwrap_or_default().into_iter();
+    let mut wanted = all.filter(|interface| binding.is_none_or(|name| name.eq_ignore_ascii_case(&interface.binding)));
+    let callable = wanted.find_map(|interface| Some((interface.plan.clone().ok()?, interface)));
+    callable.ok_or_else(|| "The card advertises no such interface that can be called. Scan it to see why.".to_owned())
 }
 
 pub async fn send(State(service): Shared, _: Operator, body: Bytes) -> Result<Response> {

@@ -58,6 +58,9 @@ pub fn router(service: Arc<Service>) -> Router {
         .route("/healthz", get(metrics::health))
         .route("/metrics", get(metrics::prometheus))
         .fallback(pages::not_found)
+        .method_not_allowed_fallback(async || {
+            Refusal::new(StatusCode::METHOD_NOT_ALLOWED, "This route takes another method.")
+        })
         .layer(DefaultBodyLimit::disable())
         .layer(from_fn_with_state(service.clone(), around))
         .with_state(service)

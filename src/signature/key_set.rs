@@ -219,7 +219,10 @@ mod tests {
     #[test]
     fn an_entry_without_a_key_speaks_only_for_its_own_kid() {
         let keys = keys(r#"{"kid": "a"}, {"kid": "a"}, {"kid": "b"}, {}, {}"#);
-        assert_eq!([(0, 1), (0, 2), (3, 4)].map(|(one, other)| keys[one].is_same_key(&keys[other])), [true, false, false]);
+        assert_eq!(
+            [(0, 1), (0, 2), (3, 4)].map(|(one, other)| keys[one].is_same_key(&keys[other])),
+            [true, false, false]
+        );
     }
 
     #[test]

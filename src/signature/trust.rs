@@ -164,7 +164,7 @@ impl<'a> Trust<'a> {
             }
         }
         if keys.is_empty() {
-            return Err(obstacle.unwrap_or_else(|| no_such_key(set, kid, url.as_ref())));
+            return Err(obstacle.unwrap_or_else(|| no_such_key(set, kid, source, url.as_ref())));
         }
         Ok(Candidates { keys, source, url })
     }
@@ -192,8 +192,12 @@ impl<'a> Trust<'a> {
     }
 }
 
-fn no_such_key(set: &KeySet, kid: &str, url: Option<&Url>) -> NoKey {
-    let place = url.map_or("The supplied key set".to_owned(), |url| format!("The key set at {}", quote(url.as_str())));
+fn no_such_key(set: &KeySet, kid: &str, source: KeySource, url: Option<&Url>) -> NoKey {
+    let place = match (url, source) {
+        (Some(url), _) => format!("The key set at {}", quote(url.as_str())),
+        (None, KeySource::Pinned) => "The key set that the policy pins for this origin".to_owned(),
+        (None, _) => "The supplied key set".to_owned(),
+    };
     let kids: Vec<&str> = set.keys.iter().filter_map(|key| key.kid.as_deref()).collect();
     let others = if kids.is_empty() { String::new() } else { format!(" It has {}.", quote_list(&kids)) };
     unavailable(format!("{place} has no key with the `kid` {}.{others}", quote(kid)))

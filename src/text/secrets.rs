@@ -107,16 +107,19 @@ pub fn is_named_secret(name: &str, value: &str) -> bool {
     }
     let name = name.replace(['_', '-'], "").to_lowercase();
     let ends_with = |endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending));
-    let names_a_key = ends_with(&KEYS) || (name == "token" && !is_asset_address(value));
+    let is_public_proof = name.contains("verifiable");
+    let names_a_key = (ends_with(&KEYS) && !is_public_proof) || (name == "token" && !is_asset_address(value));
     ends_with(&PASSWORDS) || (names_a_key && value.len() >= 16 && has_random_run(value))
 }
 
 /// Payment extensions use `token` for a currency's contract address.
 fn is_asset_address(value: &str) -> bool {
     let base58 = |c: char| c.is_ascii_alphanumeric() && !"0OIl".contains(c);
-    value.starts_with("0x")
-        || value.contains(':')
-        || ((32..=44).contains(&value.len()) && value.chars().all(base58) && value.contains(char::is_uppercase))
+    let base32 = |c: char| c.is_ascii_uppercase() || ('2'..='7').contains(&c);
+    let is_solana = (32..=44).contains(&value.len()) && value.chars().all(base58) && value.contains(char::is_uppercase);
+    let is_stellar = value.len() == 56 && value.starts_with(['C', 'G']) && value.chars().all(base32);
+    let is_ton = value.len() == 48 && (value.starts_with("EQ") || value.starts_with("UQ"));
+    value.starts_with("0x") || value.starts_with("ibc/") || value.contains(':') || is_solana || is_stellar || is_ton
 }
 
 /// Names such as `oauth2_client_credentials` are made of short words; keys are not.
@@ -169,8 +172,9 @@ fn find_tokens(text: &str, found: &mut Vec<Secret>) {
         }
         let token = text[start..start + run.len()].trim_end_matches('.');
         let after_bearer = text.as_bytes()[start.saturating_sub(7)..start].eq_ignore_ascii_case(b"bearer ");
-        // A value that is nothing but a JWT is usually a public badge or credential proof.
-        let is_jwt = token.starts_with("eyJ") && token.split('.').count() == 3 && token != text;
+        // A value that is nothing but a JWT or SD-JWT is usually a public badge or credential proof.
+        let is_whole_value = start == 0 && (token == text || text[token.len()..].starts_with('~'));
+        let is_jwt = token.starts_with("eyJ") && token.split('.').count() == 3 && !is_whole_value;
         let name = vendor_of(token)
             .or((is_jwt && !is_placeholder(token)).then_some("a JSON Web Token"))
             .or((after_bearer && could_be_a_credential(token) && is_unbroken(token)).then_some("a bearer token"));
@@ -215,36 +219,51 @@ fn find_in_urls(text: &str, found: &mut Vec<Secret>) {
             start += part.len() + 3;
         }
         if address.contains('/') || query.contains('=') {
-            find_in_query(query, next + address.len() + 1, found);
+            find_in_query(address, query, next + address.len() + 1, found);
         }
         next += word.len() + 1;
     }
 }
 
 fn find_in_userinfo(part: &str, start: usize, follows_scheme: bool, found: &mut Vec<Secret>) {
-    const STAND_INS: [&str; 6] = ["", "pass", "password", "pwd", "secret", "token"];
     let Some((userinfo, _)) = part.rsplit_once('@') else { return };
     let (user, password) = userinfo.split_once(':').unwrap_or((userinfo, ""));
     // `host:8443/@name` is a path, while `user:a/b@host` is a password that was not encoded.
     let is_in_path =
         user.contains(['/', ']']) || password.split_once('/').is_some_and(|(port, _)| port.parse::<u16>().is_ok());
-    if is_in_path || !(follows_scheme || has_random_run(password) && !["mailto", "acct", "sip"].contains(&user)) {
+    if is_in_path
+        || !(follows_scheme || has_random_run(password) && !["mailto", "acct", "sip", "ethereum"].contains(&user))
+    {
         return;
     }
     let end = start + userinfo.len();
     found.push(Secret { range: start..end, kind: Kind::Withheld });
-    if !STAND_INS.contains(&password.to_lowercase().as_str()) && !is_placeholder(password) {
+    // A URL can run into an email address where a language puts no space between them.
+    let is_a_name = user.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._~%+@$".contains(&byte));
+    if is_a_name && !is_sample_password(user, password) {
         found.push(Secret { range: end - password.len()..end, kind: Kind::InUrl });
     }
 }
 
-fn find_in_query(query: &str, mut start: usize, found: &mut Vec<Secret>) {
+fn is_sample_password(user: &str, password: &str) -> bool {
+    let lowered = password.to_lowercase();
+    password == user
+        || ["", "pass", "pwd", "secret", "token"].contains(&lowered.as_str())
+        || lowered.ends_with("password")
+        || is_placeholder(password)
+}
+
+fn find_in_query(address: &str, query: &str, mut start: usize, found: &mut Vec<Secret>) {
+    // Storage services put a `token` in the public link to a picture.
+    let is_picture =
+        [".png", ".jpg", ".jpeg", ".svg", ".webp", ".gif", ".ico"].iter().any(|end| address.ends_with(end));
     for pair in query.split('&') {
         let (name, value) = pair.split_once('=').unwrap_or(("", pair));
         let end = start + pair.len();
         if !value.is_empty() {
             let name = if name == "key" { "apikey" } else { name };
-            let kind = if is_named_secret(name, value) { Kind::InUrl } else { Kind::Withheld };
+            let is_credential = is_named_secret(name, value) && !(is_picture && name == "token");
+            let kind = if is_credential { Kind::InUrl } else { Kind::Withheld };
             found.push(Secret { range: end - value.len()..end, kind });
         }
         start = end + 1;
@@ -272,6 +291,7 @@ mod tests {
             format!("https://app:{body}/x@example.com/"),
             format!("[https://example.com](https://app:{body}@example.com)"),
             format!("/docs?access_token={body}"),
+            format!("https://example.com/icon.png?api_key={body}"),
             format!("https://example.com/?page=2&api_key={body}"),
             format!("-----BEGIN PRIVATE KEY-----\n{body}{body}\n-----END PRIVATE KEY-----"),
         ] {
@@ -291,6 +311,11 @@ mod tests {
             "postgres://user:password@host/db",
             "https://example.com:8443/@clerk mailto:clerk20270101000@example.com",
             "https://example.com/view?key=getting-started-with-a2a",
+            "postgresql://postgres:postgres@localhost mysql://USER:DB_PASSWORD@HOST",
+            "官网https://example.com，邮箱:support@example.com",
+            "https://example.com/o/icon.png?alt=media&token=3f2b8c1e-7a4d-4e9b-b1c2-5d6e7f8a9b0c",
+            "ethereum:0x833589fCD6eDb6E08f4c7C32D4f71b54bdA02913@8453",
+            "eyJhbGciOiJFUzI1NiJ9.eyJzdWIiOiIxIn0.c2lnbmF0dXJl~WyJzYWx0Il0~",
             "AKIAIOSFODNN7EXAMPLE",
             "https://example.com/?api_key={key}&id=9f8e7d6c5b4a39281706f5e4",
             "Starts with -----BEGIN PRIVATE KEY----- and must be kept out of the card at all times",
@@ -314,6 +339,10 @@ mod tests {
         }
         assert!(!is_named_secret("checksum", "9f8e7d6c5b4a39281706f5e4"));
         assert!(!is_named_secret("apiKey", "HARBOUR_API_KEY_V2"));
-        assert!(!is_named_secret("token", "0x833589fCD6eDb6E08f4c7C32D4f71b54bdA02913"));
+        assert!(!is_named_secret("verifiableCredential", "eyJhbGciOiJFUzI1NiJ9.eyJzdWIiOiIxIn0.c2lnbmF0dXJl"));
+        assert!(is_named_secret("token", "9f8e7d6c5b4a39281706f5e4"));
+        for (start, length) in [("0x", 42), ("ibc/", 68), ("C", 56), ("EQ", 48)] {
+            assert!(!is_named_secret("token", &format!("{start}{}", "A7".repeat(40))[..length]), "{start}");
+        }
     }
 }

@@ -321,3 +321,14 @@ fn a_waiver_applies_through_its_last_day() {
     until(today).exits(0);
     until(today.yesterday().unwrap()).exits(1).says("The waiver for `field-type` at `/version` expired");
 }
+
+#[test]
+fn a_pin_that_narrowly_misses_the_card_is_reported() {
+    let signer = Signer::es256();
+    let pin = format!("pins = [{{ origin = 'https://agent.example.com', thumbprints = ['{}'] }}]", signer.thumbprint());
+    let run = |flags| scan_card(&signer.sign(card(), json!({}))).keys(&signer.jwk()).policy(&pin).flags(flags).json();
+    run("").exits(0).finds("pin-not-applied", "low");
+    run("--url agent.example.com:8443").finds("pin-not-applied", "low");
+    run("--url agent.example.com").does_not_find("pin-not-applied");
+    run("--url other.example.com").does_not_find("pin-not-applied");
+}

@@ -333,3 +333,55 @@ fn a_minimum_availability_is_not_met_by_an_agent_that_was_never_entered() {
     anonymous().policy("minimum_scores.availability = 1").json().ends_incomplete("not_probed").says("credentials");
     probe(&server).policy("minimum_scores.availability = 100").json().exits(0);
 }
+
+/// An agent that requires a token, and answers each method with the error that `error_for` gives.
+fn erring(error_for: fn(&str) -> (i32, &'static str)) -> Outcome {
+    let server = Server::https();
+    server.serve(CARD_PATH, &card_for(&server.url("/rpc"))).handle(move |request| {
+        let call: Value = serde_json::from_slice(&request.body).unwrap_or_default();
+        let (code, message) = error_for(call["method"].as_str().unwrap_or_default());
+        Reply::json(&json!({"jsonrpc": "2.0", "id": call["id"], "error": {"code": code, "message": message}}))
+    });
+    Run::new("probe").args([server.url("")]).trusting().json()
+}
+
+#[test]
+fn a_refusal_in_json_rpc_is_told_from_an_error_that_mentions_one() {
+    let outcome = |outcome: Outcome| outcome.report["probe"]["outcome"].clone();
+    assert_eq!(outcome(erring(|_| (-32040, "Missing bearer token")).exits(0)), "needs_credentials");
+    assert_eq!(outcome(erring(|_| (-32603, "Unauthorized")).exits(0)), "needs_credentials");
+    assert_eq!(outcome(erring(|_| (-32603, "database: unauthorized")).exits(1)), "does_not_speak_a2a");
+    erring(|method| if method == "NoSuchMethod" { (-32601, "No") } else { (-32001, "Task not found or unauthorized") })
+        .finds("probe-auth-enforced", "high");
+}
+
+#[test]
+fn subscribing_over_rest_may_take_get() {
+    let server = advertising("HTTP+JSON", "1.0");
+    server.handle(|request| match request.path.contains("/tasks/") && request.body.is_empty() {
+        true => Reply::json(&json!({"error": {"code": 404, "message": "No such task."}})).with_status(404),
+        false => Reply::status(405),
+    });
+    assert!(checks(&probe(&server).json(), "pass").contains("streaming-present"));
+}
+
+#[test]
+fn a_0_2_agent_is_not_blamed_for_a_later_method() {
+    for (version, status) in [("0.2.5", "skip"), ("0.3.0", "fail")] {
+        let server = Server::https();
+        let members =
+            json!({"url": server.url("/rpc"), "protocolVersion": version, "supportsAuthenticatedExtendedCard": true});
+        server.serve(CARD_PATH, &patched(legacy_card(), members)).handle(|request| {
+            let code = if String::from_utf8_lossy(&request.body).contains("tasks/") { -32001 } else { -32601 };
+            Reply::json(&json!({"jsonrpc": "2.0", "id": null, "error": {"code": code, "message": "No."}}))
+        });
+        assert!(checks(&probe(&server).json(), status).contains("extended-card-present"), "{version}");
+    }
+}
+
+#[test]
+fn a_redirecting_endpoint_is_told_where_it_leads() {
+    let server = advertising("JSONRPC", "1.0");
+    server.reply("/rpc", Reply::redirect("/rpc/?key=hidden"));
+    probe(&server).json().exits(1).says("/rpc/?key=***").never_says("hidden");
+}

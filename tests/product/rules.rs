@@ -245,3 +245,24 @@ fn thresholds_cut_at_each_severity() {
         }
     }
 }
+
+#[test]
+fn a_grpc_target_may_name_its_resolver() {
+    for target in ["dns:agent.example.com:443", "dns:///agent.example.com", "agent.example.com:443"] {
+        let interface = json!({"url": target, "protocolBinding": "GRPC", "protocolVersion": "1.0"});
+        assert_eq!(findings(card_with(json!({"supportedInterfaces": [interface]})), PUBLIC), [""; 0], "{target}");
+    }
+}
+
+#[test]
+fn a_neighbouring_file_is_named_for_what_it_is() {
+    let run = scan_card(&card()).flags("--bundle b.json --output json=r.json");
+    let sandbox = run.sandbox.clone();
+    run.json().exits(0).does_not_find("card-other-document");
+    sandbox.write("k.json", key_set(&[&Signer::es256()]).to_string());
+    for (file, kind) in [("k.json", "a key set"), ("b.json", "a bundle"), ("r.json", "a report")] {
+        assert_eq!(sandbox.run("scan").args([file]).json().exits(1).says(kind).rules(), ["card-other-document"]);
+    }
+    sandbox.run("diff k.json k.json").text().exits(1).says("a key set");
+    scan_card(&card_with(json!({"keys": []}))).json().exits(0);
+}

@@ -70,6 +70,7 @@ fn bad_requests_name_their_cause() {
     ] {
         service.post(VISITOR, "/api/scan", request).is(400).says(cause);
     }
+    service.ask(VISITOR, "GET /api/scan").is(405).says("another method");
     service.post(VISITOR, "/api/scan", json!({"card": " ".repeat(600_000)})).is(200).says("too_large");
     service.post(VISITOR, "/api/scan", json!({"card": " ".repeat(5 << 20)})).is(413).says("4 MiB");
 }

@@ -80,12 +80,7 @@ fn read(id: &str, body: Value, text: &str) -> Option<Reply> {
         return Some(Reply::Result(Answer { text: result.get().to_owned() }));
     };
     let (code, message) = (error["code"].as_i64()?, error["message"].as_str().unwrap_or_default());
-    // JSON-RPC has no code of its own for this.
-    let lowered = message.to_lowercase();
-    if ["unauthori", "unauthenticated", "authentication required", "forbidden"]
-        .iter()
-        .any(|word| lowered.contains(word))
-    {
+    if refuses_access(code, message) {
         return Some(Reply::Unauthorized {
             how: format!("the error {code} {}", quote(message)),
             misused_code: Kind::of_a2a_code(code).map(|_| code),
@@ -94,8 +89,22 @@ fn read(id: &str, body: Value, text: &str) -> Option<Reply> {
     let kind = match code {
         -32601 => Kind::MethodNotFound,
         -32700 | -32600 | -32602 => Kind::InvalidRequest,
-        _ => Kind::of_a2a_code(code).unwrap_or(Kind::Other),
+        -32603 | -32006 => Kind::Other,
+        _ => Kind::of_a2a_code(code).unwrap_or(Kind::Custom),
     };
     let has_error_info = Kind::of_reason(&error["data"].to_string()).is_some();
     Some(Reply::Error(Fault { kind, code: code.to_string(), message: message.to_owned(), has_error_info }))
+}
+
+/// JSON-RPC has no code of its own for this, so the words decide.
+fn refuses_access(code: i64, message: &str) -> bool {
+    let message = message.to_lowercase();
+    let mut words = ["unauthori", "unauthenticated", "authentication required", "forbidden"].into_iter();
+    match code {
+        // Section 3.3.2 asks servers not to tell a missing task from another's.
+        -32001 if message.contains("not found") => false,
+        // An internal error may quote a refusal that the agent itself met.
+        -32603 => words.any(|word| message.starts_with(word)),
+        _ => words.any(|word| message.contains(word)),
+    }
 }

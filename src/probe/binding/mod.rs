@@ -14,6 +14,7 @@ use crate::text::quote;
 use futures_util::StreamExt;
 use futures_util::stream::{self, BoxStream};
 use reqwest::StatusCode;
+use reqwest::header::LOCATION;
 use serde_json::Value;
 
 pub type Replies<'a> = Result<BoxStream<'a, Reply>, Failure>;
@@ -34,6 +35,12 @@ async fn over_http<'a>(
     request.headers.extend(client.is_v1().then_some(("a2a-version", client.version_header)));
     let response = client.wire.send(request).await?;
     let (status, retry_after) = (response.status(), retry_after(&response));
+    if let Some(location) = response.headers().get(LOCATION).filter(|_| status.is_redirection()) {
+        let target = quote(&String::from_utf8_lossy(location.as_bytes()));
+        return Ok(
+            stream::iter([Reply::Foreign(format!("HTTP {status} to {target}; advertise the final URL"))]).boxed()
+        );
+    }
     let interpret = move |text: &str| {
         if let Some(refusal) = density::refusal(text) {
             return refusal;
@@ -49,7 +56,7 @@ async fn over_http<'a>(
             }
             429 => Reply::RateLimited { retry_after },
             // These come from a gateway whose agent is not there.
-            502..=504 => Reply::Unreachable(explain::status(status)),
+            502..=504 => Reply::Unreachable(explain::status(status, false)),
             _ => {
                 read(status, body, text).unwrap_or_else(|| Reply::Foreign(format!("HTTP {status} and {}", quote(text))))
             }

@@ -4,10 +4,22 @@ use super::{Replies, over_http};
 use crate::probe::client::{Call, Client, Method};
 use crate::probe::reply::{Answer, Fault, Kind, Reply};
 use crate::probe::wire::Request;
+use futures_util::{StreamExt, stream};
 use reqwest::{Method as Verb, StatusCode};
 use serde_json::{Value, json};
 
 pub async fn call<'a>(client: &Client<'a>, call: &Call) -> Replies<'a> {
+    // In v1.0, section 5.3 subscribes with POST and `a2a.proto` with GET.
+    if call.method == Method::SubscribeToTask && client.is_v1() {
+        let (first, rest) = request(client, call, Verb::POST).await?.into_future().await;
+        if first.as_ref().and_then(Reply::kind) != Some(Kind::MethodNotFound) {
+            return Ok(stream::iter(first).chain(rest).boxed());
+        }
+    }
+    request(client, call, Verb::GET).await
+}
+
+async fn request<'a>(client: &Client<'a>, call: &Call, subscribing: Verb) -> Replies<'a> {
     let (is_v1, params, method) = (client.is_v1(), &call.params, call.method);
     let text = |name: &str| params[name].as_str().unwrap_or_default().to_owned();
     let task = |suffix: &str| vec!["tasks".to_owned(), text("id") + suffix];
@@ -21,7 +33,7 @@ pub async fn call<'a>(client: &Client<'a>, call: &Call) -> Replies<'a> {
         Method::GetTask | Method::Malformed => (Verb::GET, task(""), None),
         Method::ListTasks => (Verb::GET, at("tasks"), None),
         Method::CancelTask => (Verb::POST, task(":cancel"), Some(json!({}))),
-        Method::SubscribeToTask if is_v1 => (Verb::POST, task(":subscribe"), Some(json!({}))),
+        Method::SubscribeToTask if subscribing == Verb::POST => (Verb::POST, task(":subscribe"), Some(json!({}))),
         Method::SubscribeToTask => (Verb::GET, task(":subscribe"), None),
         Method::CreateTaskPushNotificationConfig => (Verb::POST, configs(None), Some(push_config(params, is_v1))),
         Method::GetTaskPushNotificationConfig => (Verb::GET, configs(Some(text("id"))), None),

@@ -54,6 +54,9 @@ async fn check_extended_card(run: &mut Run<'_>, client: &Client<'_>) {
                 run.extended_card = Some(answer.text.clone().into_bytes());
                 Pass("The agent gave an extended card.".into())
             }
+            _ if run.interface.version == "0.2" && reply.kind() == Some(Kind::MethodNotFound) => {
+                Skip("A2A 0.2 has no method for the extended card.".into())
+            }
             _ => unexpected(&reply),
         };
         run.record(&live::EXTENDED_PRESENT, judged);

@@ -9,6 +9,7 @@ use crate::probe::client::{Call, Client, Method, new_id};
 use crate::probe::interface::{Plan, Version};
 use crate::probe::reply::{Kind, Reply};
 use crate::rules::live;
+use crate::text::quote;
 use serde_json::json;
 
 pub fn unknown_task() -> Call {
@@ -39,19 +40,14 @@ pub async fn check<'a>(run: &mut Run<'a>, guesses: Vec<Client<'a>>) -> Result<Cl
     if let Reply::Unauthorized { misused_code, .. } = &reply {
         // Nothing can be seen behind the refusal, but the refusal itself is not an A2A agent's.
         let is_foreign = misused_code.is_some() && !run.declared.requires_credentials && !client.wire.has_credentials();
-        run.contact = match (is_foreign, client.wire.withholds_credentials()) {
-            (true, _) => Contact::DoesNotSpeakA2a,
-            // The user asked for a probe with credentials, and did not get one.
-            (false, true) => Contact::Untested,
-            (false, false) => Contact::NeedsCredentials,
-        };
+        let obstacle = locked_out(run, &client);
         if is_foreign {
-            run.record(&live::SPEAKS, Fail("It demands credentials that the card does not declare, with a code that means something else in A2A.".into()));
+            run.contact = Contact::DoesNotSpeakA2a;
+            let why =
+                "It demands credentials that the card does not declare, with a code that means something else in A2A.";
+            run.record(&live::SPEAKS, Fail(why.into()));
         }
-        return Err(match client.wire.withholds_credentials() {
-            true => "This needs credentials, which go to another origin only with `--credentials-for`.".into(),
-            false => "This needs credentials that the agent accepts.".into(),
-        });
+        return Err(obstacle);
     }
     if reply.kind() == Some(Kind::ExtensionRequired) {
         return Err("The agent requires an extension that the prober lacks.".into());
@@ -62,22 +58,46 @@ pub async fn check<'a>(run: &mut Run<'a>, guesses: Vec<Client<'a>>) -> Result<Cl
         _ => false,
     };
     let control = if could_speak { Some(client.call(&Call::new(Method::NoSuchMethod, json!({}))).await) } else { None };
-    // A server that gives every request the same error has understood none.
-    let Some(control) = control.filter(|control| reply.kind().is_none() || control.kind() != reply.kind()) else {
-        let legacy = Client { plan: Plan { version: Version::Legacy, ..client.plan.clone() }, ..client.clone() };
-        let has_old_names = client.is_v1()
-            && reply.kind() != Some(Kind::TaskNotFound)
-            && legacy.call(&unknown_task()).await.kind() == Some(Kind::TaskNotFound);
-        run.contact = if has_old_names { Contact::LegacyNamesOnly } else { Contact::DoesNotSpeakA2a };
-        let hint = if has_old_names { " It answers only to the method names of 0.3." } else { "" };
-        run.record(&live::SPEAKS, Fail(format!("A request for a task was not understood. {}{hint}", reply.describe())));
-        return Err(format!("The endpoint {}.", run.contact.label()));
-    };
+    let Some(control) = control else { return Err(not_understood(run, &client, &reply, "").await) };
+    if run.declared.requires_credentials && !client.wire.has_credentials() && is_custom_refusal(&reply, &control) {
+        return Err(locked_out(run, &client));
+    }
+    if reply.kind().is_some() && control.kind() == reply.kind() {
+        return Err(not_understood(run, &client, &reply, " A method that does not exist gets the same error.").await);
+    }
     run.record(&live::UNKNOWN_METHOD, expect(&control, control.kind() == Some(Kind::MethodNotFound)));
     run.contact = Contact::SpeaksA2a;
     run.record(&live::SPEAKS, Pass("The answer has the binding's form.".into()));
     run.record(&live::UNKNOWN_TASK, expect(&reply, reply.kind() == Some(Kind::TaskNotFound)));
     Ok(client)
+}
+
+fn locked_out(run: &mut Run, client: &Client) -> String {
+    if client.wire.withholds_credentials() {
+        // The user asked for a probe with credentials, and did not get one.
+        run.contact = Contact::Untested;
+        let option = quote(&format!("--credentials-for {}", client.plan.url.origin().ascii_serialization()));
+        format!("This needs credentials, which go to another origin only with {option}.")
+    } else {
+        run.contact = Contact::NeedsCredentials;
+        "This needs credentials that the agent accepts.".into()
+    }
+}
+
+/// Section 3.3.2 lets JSON-RPC refuse access with an error of the agent's own, which every method then gets.
+fn is_custom_refusal(reply: &Reply, control: &Reply) -> bool {
+    matches!((reply, control), (Reply::Error(one), Reply::Error(other)) if one.kind == Kind::Custom && one.code == other.code)
+}
+
+async fn not_understood(run: &mut Run<'_>, client: &Client<'_>, reply: &Reply, sign: &str) -> String {
+    let legacy = Client { plan: Plan { version: Version::Legacy, ..client.plan.clone() }, ..client.clone() };
+    let has_old_names = client.is_v1()
+        && reply.kind() != Some(Kind::TaskNotFound)
+        && legacy.call(&unknown_task()).await.kind() == Some(Kind::TaskNotFound);
+    run.contact = if has_old_names { Contact::LegacyNamesOnly } else { Contact::DoesNotSpeakA2a };
+    let sign = if has_old_names { " It answers only to the method names of 0.3." } else { sign };
+    run.record(&live::SPEAKS, Fail(format!("A request for a task was not understood. {}{sign}", reply.describe())));
+    format!("The endpoint {}.", run.contact.label())
 }
 
 /// When no guess gets through, the first one's failure is the one to report.

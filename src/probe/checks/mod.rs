@@ -178,9 +178,9 @@ impl Run<'_> {
 
     pub fn finish(mut self) -> ProbedInterface {
         self.observed.sort_by_key(|observed| live::CHECKS.iter().position(|check| check.rule.id == observed.id));
-        let [url, binding, version] = self.interface.label.clone();
+        let Interface { endpoint, url, binding, version, .. } = self.interface.clone();
         ProbedInterface {
-            endpoint: self.interface.endpoint,
+            endpoint,
             url,
             binding,
             version,
