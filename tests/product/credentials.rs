@@ -95,3 +95,12 @@ fn an_echo_is_masked_when_encoded_escaped_or_cut_short() {
     ]);
     run.trusting().json().exits(0).never_says("Zq8L").never_says("Kp9W").never_says("Hs6B");
 }
+
+#[test]
+fn a_url_may_hold_a_user_or_a_password_alone() {
+    for (userinfo, header) in [("token", "Basic dG9rZW46"), (":token", "Basic OnRva2Vu")] {
+        let server = signed_origin(&Signer::es256());
+        scan(server.url("").replace("://", &format!("://{userinfo}@"))).trusting().json().exits(0);
+        assert_eq!(server.requests()[0].headers["authorization"], header);
+    }
+}

@@ -140,7 +140,11 @@ fn a_key_set_is_fetched_once_for_each_full_url() {
         server.serve(&format!("/{n}.json"), &signed).url(&format!("/{n}.json\n"))
     };
     fleet(listing(&(0..30).map(card_url).collect::<String>()).flags("--require-signature"), 0);
-    assert_eq!(server.paths().iter().filter(|path| path.starts_with("/keys")).count(), 2);
+    let key_requests = || server.paths().iter().filter(|path| path.starts_with("/keys")).count();
+    assert_eq!(key_requests(), 2);
+    server.reply("/keys", Reply::status(404));
+    fleet(listing(&(0..30).map(card_url).collect::<String>()).flags("--require-signature"), 1);
+    assert_eq!(key_requests(), 4);
 }
 
 #[test]

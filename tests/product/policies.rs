@@ -301,7 +301,7 @@ fn a_key_outage_excuses_only_the_trust_that_the_key_could_give() {
     let server = signed_origin(&Signer::es256());
     server.reply(KEYS_PATH, Reply::status(503));
     let run = |policy| scan(server.url("")).trusting().policy(policy).json();
-    run("minimum_scores.trust = 90").ends_incomplete("key_unavailable");
+    run("minimum_scores.trust = 98").ends_incomplete("key_unavailable");
     let card =
         card_with(json!({"securitySchemes": {"main": {"apiKeySecurityScheme": {"location": "query", "name": "k"}}}}));
     server.serve(CARD_PATH, &Signer::es256().sign(card, json!({"jku": server.url(KEYS_PATH)})));

@@ -303,3 +303,25 @@ fn an_added_default_that_hides_a_requirement_is_not_covered() {
         run(&signer.sign(card, json!({})), "").has_verdict("verified");
     }
 }
+
+#[test]
+fn a_value_of_the_wrong_type_is_signed_as_written() {
+    let signer = Signer::es256();
+    let run = |card: &Value| scan_card(card).keys(&key_set(&[&signer])).json();
+    for field in ["skills", "capabilities", "securitySchemes"] {
+        let signed = signer.sign(card_with(json!({field: "one"})), json!({}));
+        run(&signed).has_verdict("verified");
+        run(&patched(signed, json!({field: "another"}))).has_verdict("does_not_verify");
+    }
+}
+
+#[test]
+fn text_that_an_older_sdk_escapes_is_named_as_the_difference() {
+    let signer = Signer::es256();
+    let mut card = card_with(json!({"description": "Marée"}));
+    let payload = serde_json_canonicalizer::to_string(&card).unwrap().replace('é', r"\u00e9");
+    card["signatures"] = json!([signer.entry_over(r#"{"alg":"ES256","kid":"k1"}"#, payload.as_bytes())]);
+    let outcome = scan_card(&card).keys(&key_set(&[&signer])).json().exits(0);
+    let expected = json!({"profile": "sdk-v1-ascii", "differences": ["/description"], "uncovered": []});
+    assert_eq!(outcome.signature()["diagnostic"], expected);
+}

@@ -66,8 +66,12 @@ impl Signer {
     }
 
     pub fn entry(&self, header: &str, payload: &Value) -> Value {
+        self.entry_over(header, &serde_json_canonicalizer::to_vec(payload).unwrap())
+    }
+
+    pub fn entry_over(&self, header: &str, payload: &[u8]) -> Value {
         let protected = base64url(header);
-        let input = format!("{protected}.{}", base64url(serde_json_canonicalizer::to_vec(payload).unwrap()));
+        let input = format!("{protected}.{}", base64url(payload));
         json!({"protected": protected, "signature": base64url(self.signer().sign(input.as_bytes()).unwrap())})
     }
 
