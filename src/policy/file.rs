@@ -46,7 +46,7 @@ pub struct PolicyFile {
     /// A severity, or `off`, by rule ID.
     #[serde(default)]
     #[schemars(with = "BTreeMap<String, Level>", skip_serializing)]
-    rules: BTreeMap<Spanned<String>, Level>,
+    rules: BTreeMap<Spanned<String>, toml::Value>,
     #[serde(default)]
     pins: Vec<PinEntry>,
     #[serde(default)]
@@ -149,7 +149,8 @@ impl PolicyFile {
             settings.minimum_scores = scores.into_inner();
         }
         for (id, level) in &self.rules {
-            settings.rules.insert(adjustable_rule(id)?.id.to_owned(), level.severity());
+            let severity = Level::read(id, level)?.severity();
+            settings.rules.insert(adjustable_rule(id)?.id.to_owned(), severity);
         }
         for entry in &self.pins {
             if settings.pins.insert(origin(&entry.origin)?, entry.to_pin(read_file)?).is_some() {
@@ -168,6 +169,18 @@ impl PolicyFile {
 }
 
 impl Level {
+    fn read(id: &Spanned<String>, value: &toml::Value) -> Result<Self, Mistake> {
+        // No rule's ID has an underscore, and most settings do.
+        if id.get_ref().contains('_') && rules::find(&id.get_ref().replace('_', "-")).is_none() {
+            return Err(at(
+                id,
+                format!("{} is no rule; a setting goes above the first `[table]`", quote(id.get_ref())),
+            ));
+        }
+        let levels = "a rule's level is `critical`, `high`, `medium`, `low`, `info` or `off`";
+        value.clone().try_into().map_err(|_| at(id, levels))
+    }
+
     fn severity(self) -> Option<Severity> {
         match self {
             Self::Critical => Some(Severity::Critical),

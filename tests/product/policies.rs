@@ -45,6 +45,7 @@ fn mistakes_are_refused_with_their_line() {
         ("profiles = []", "at least one"),
         ("algorithms = [\"HS256\"]", "HS256"),
         ("revoked_thumbprints = [\"abc\"]", "43"),
+        ("rules.require_signature = true", "above the first"),
         ("allowed_endpoint_hosts = [\"https://example.com\"]", "without scheme"),
         ("minimum_scores = { trust = 101 }", "at most 100"),
         ("pins = [{ origin = \"https://example.com/agent\" }]", "without a path"),
