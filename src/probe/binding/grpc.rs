@@ -124,6 +124,10 @@ fn read_status(wire: &Wire, url: &Url, status: &Status) -> Reply {
             return Reply::Unauthorized { how: code, misused_code: None };
         }
         (Code::ResourceExhausted, _) => return Reply::RateLimited { retry_after: None },
+        // tonic reports its own limit as if the agent had.
+        (Code::OutOfRange, _) if status.message().contains("decoded message length too large") => {
+            return Reply::Unreachable(explain::too_large(limits::GRPC_MESSAGE_BYTES));
+        }
         (Code::Unavailable, _) => {
             return Reply::Unreachable(Failure::new(
                 Reason::ServerBusy,
