@@ -24,6 +24,7 @@ MARKUP = "<img src=x onerror=alert(1)>"
 @pytest.fixture
 def sign_in_link(tmp_path):
     command = [BINARY, "serve", "--listen", "127.0.0.1:0", "--min-interval", "1", "--per-client", "6"]
+    command += ["--max-store", "1"]
     with subprocess.Popen(command, cwd=tmp_path, env={}, stdout=subprocess.PIPE, text=True) as service:
         service.stdout.readline()
         yield service.stdout.readline().split()[-1]
@@ -104,6 +105,31 @@ def test_scanning_and_publishing(page, tool, tmp_path):
     for path, name in [("/about", "about"), ("/r/absent", "missing")]:
         page.goto(path)
         look(page, name)
+
+
+def test_notices(page):
+    def scan(card):
+        page.locator("[name=card]").fill(json.dumps(card, indent=2))
+        press(page, "Scan")
+
+    page.goto("/")
+    page.get_by_text("Paste or drop").click()
+    page.get_by_label("Publish at a link").check()
+    scan(CARD | {"description": "Send Authorization: Bearer 7f3k9q2m8x4w6z1p5r0t"})
+    expect(page.locator("#result")).to_contain_text("holds a secret")
+    look(page, "secret")
+
+    large = {"card": json.dumps(CARD | {"description": "tide " * 80_000}), "publish": True}
+    assert page.request.post("/api/scan", data=large).ok
+    page.locator("[name=card]").fill(large["card"])
+    press(page, "Scan")
+    expect(page.locator("#result")).to_contain_text("the store is full")
+    look(page, "full")
+
+    assert [page.request.post("/api/scan", data={"card": "{}"}).status for _ in range(4)] == [200, 200, 200, 429]
+    scan(CARD)
+    expect(page.get_by_role("alert")).to_contain_text("Try again in")
+    look(page, "busy")
 
 
 def test_comparing(page):
