@@ -131,7 +131,7 @@ impl Kind {
     }
 }
 
-fn is_snake_case_of(name: &str, camel_case: &str) -> bool {
+pub fn is_snake_case_of(name: &str, camel_case: &str) -> bool {
     let mut rest = name.bytes();
     name.len() > camel_case.len()
         && camel_case.bytes().all(|byte| {

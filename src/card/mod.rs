@@ -5,6 +5,7 @@ pub mod exposure;
 pub mod fields;
 pub mod legacy;
 pub mod security;
+mod shadows;
 pub mod v1;
 
 use crate::json::{self, Json};

@@ -1,6 +1,7 @@
 //! Output files that appear whole or not at all, and never in place of an input.
 
 use super::{Doing, Result, refuse};
+use a2a_evidence::text;
 use std::fs;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
@@ -18,7 +19,7 @@ pub fn check_paths<'a>(
         if resolved.contains(&real) {
             return refuse(format!("{} is given for two outputs", path.display()));
         }
-        if start_of(&real).contains("PRIVATEKEY-----") {
+        if holds_a_private_key(&real) {
             return refuse(format!("{} holds a private key, which is never overwritten", path.display()));
         }
         resolved.push(real);
@@ -37,7 +38,7 @@ pub fn check_paths<'a>(
 
 /// Whether the file starts as our JSON formats do. Any other file in a scanned folder may be a card.
 pub fn is_an_earlier_output(path: &Path) -> bool {
-    let start = start_of(path);
+    let start: String = start_of(path, 80).split_whitespace().collect();
     [
         "schemaVersion\":\"1\",\"tool",
         "summary\":{\"targets",
@@ -48,11 +49,15 @@ pub fn is_an_earlier_output(path: &Path) -> bool {
     .any(|first| start.starts_with(&format!("{{\"{first}")))
 }
 
-/// The first text of a file, without its white space.
-fn start_of(path: &Path) -> String {
+/// It may follow a chain of certificates.
+fn holds_a_private_key(path: &Path) -> bool {
+    start_of(path, 64 * 1024).lines().any(|line| line.starts_with("-----BEGIN") && line.contains("PRIVATE KEY"))
+}
+
+fn start_of(path: &Path, bytes: u64) -> String {
     let mut start = Vec::new();
-    let _ = fs::File::open(path).and_then(|file| file.take(256).read_to_end(&mut start));
-    String::from_utf8_lossy(&start).split_whitespace().collect()
+    let _ = fs::File::open(path).and_then(|file| file.take(bytes).read_to_end(&mut start));
+    text::decode_lossy(&start).into_owned()
 }
 
 pub fn write_file(path: &Path, bytes: &[u8]) -> Result<()> {

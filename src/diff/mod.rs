@@ -11,6 +11,7 @@ pub use upgrade::requirement_as_v1;
 
 use crate::card::{Card, Shape};
 use crate::json::NodeId;
+use crate::text::quote;
 use compare::Endpoints;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -64,10 +65,23 @@ impl Change {
 /// What changed between two cards and between their signatures, the gravest first.
 pub fn changes(old: (Card, &Signing), new: (Card, &Signing)) -> Vec<Change> {
     let mut changes = content_changes(old.0, new.0);
+    changes.extend(new_shadows(old.0, new.0));
     let is_same_content = changes.is_empty();
     changes.extend(signing::change(old, new, is_same_content));
     changes.sort_by_key(|change| change.class);
     changes
+}
+
+/// The one kind of spelled-out default that is a change.
+fn new_shadows(old: Card, new: Card) -> Vec<Change> {
+    let earlier: HashSet<String> = old.shadowing_defaults().into_iter().map(|id| old.root.pointer_to(id)).collect();
+    let change = |id| {
+        let pointer = Some(new.root.pointer_to(id)).filter(|pointer| !earlier.contains(pointer))?;
+        let message =
+            format!("The default at {} now hides that field's other form from some clients.", quote(&pointer));
+        Some(Change::new(Class::Security, id, message))
+    };
+    new.shadowing_defaults().into_iter().filter_map(change).collect()
 }
 
 /// Clients of each version read a hybrid differently, so each reading is compared.

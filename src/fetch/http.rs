@@ -223,7 +223,7 @@ pub fn backoff(retries_so_far: usize) -> Duration {
     FIRST_BACKOFF * (1 << retries_so_far.min(5))
 }
 
-fn redirect_target(url: &Url, response: &Response) -> Result<Url, Failure> {
+pub fn redirect_target(url: &Url, response: &Response) -> Result<Url, Failure> {
     let location = response.headers().get(LOCATION).and_then(|value| str::from_utf8(value.as_bytes()).ok());
     location
         .and_then(|location| url.join(location).ok())

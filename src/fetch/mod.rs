@@ -12,7 +12,7 @@ mod target;
 mod tls;
 
 pub use credentials::{CredentialError, Credentials};
-pub use http::{Session, backoff, read_body, retry_after};
+pub use http::{Session, backoff, read_body, redirect_target, retry_after};
 pub use route::{Network, Route};
 pub use target::{Location, Target, TargetError, parse_url};
 pub use tls::{Roots, RootsError};

@@ -15,7 +15,7 @@ impl Baseline {
     /// The card of an inspection, with its signatures judged by the keys that it had then.
     pub fn of_capture(capture: &Capture, policy: &Policy) -> Option<Self> {
         let bytes = capture.card.as_ref().ok()?.bytes.clone();
-        let signing = card::with_card(&bytes, |card| signing_of(card, capture, policy))?;
+        let signing = card::with_card(&bytes, |object| Some(signing_of(Card::read(object.root)?, capture, policy)))??;
         Some(Self { bytes, signing: Some(signing) })
     }
 

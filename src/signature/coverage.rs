@@ -4,7 +4,7 @@ use super::profile::{keep_items, keep_members, without_legacy_defaults};
 use crate::card::fields::Kind;
 use crate::card::{Card, v1};
 use crate::json::{Dialect, Json, Member, NodeId, Value};
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 /// All that a card says: its section 8.4.1 form, less the two omissions that change nothing.
 pub fn meaningful<'a>(card: Card, specification_form: &'a Json<'a>) -> Json<'a> {
@@ -29,11 +29,13 @@ fn without_empty_required<'a>(node: &'a Json<'a>, kind: Kind) -> Json<'a> {
     }
 }
 
-/// An unset `securityRequirements` says nothing, except beside `security`: the Python SDK then drops that requirement.
-pub fn hiding_a_requirement<'a>(card: Card<'a>) -> impl Iterator<Item = NodeId> + 'a {
-    let owners = card.requirement_owners().filter(|owner| !owner.field_items("security").is_empty());
-    let newer_fields = owners.filter_map(|owner| owner.get("securityRequirements"));
-    newer_fields.filter(|list| list.is_null() || list.is_empty()).map(|list| list.id)
+/// The defaults that hide another member, and that `signed` leaves out.
+pub fn unsigned_shadows(card: Card, signed: &Json) -> Vec<NodeId> {
+    let mut shadows = BTreeSet::from_iter(card.shadowing_defaults());
+    if !shadows.is_empty() {
+        signed.each_value(&mut |_, node| _ = shadows.remove(&node.id));
+    }
+    shadows.into_iter().collect()
 }
 
 /// Adds the values of `content` that `signed` lacks or contradicts.

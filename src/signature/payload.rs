@@ -43,12 +43,9 @@ impl<'a> Payloads<'a> {
 
     /// The meaningful values that a signature under `profile` leaves out, in document order.
     pub fn uncovered(&self, profile: Profile) -> &[NodeId] {
-        if profile == Profile::Jcs {
-            return &[];
-        }
         let signed = self.payload(profile);
         signed.uncovered.get_or_init(|| {
-            let mut missing = Vec::from_iter(coverage::hiding_a_requirement(self.card));
+            let mut missing = coverage::unsigned_shadows(self.card, &signed.content);
             // All other meaning is defined by the specification's form.
             if profile.is_sdk() {
                 let content = coverage::meaningful(self.card, &self.payload(Profile::Specification).content);

@@ -107,7 +107,7 @@ pub fn is_named_secret(name: &str, value: &str) -> bool {
     }
     let name = name.replace(['_', '-'], "").to_lowercase();
     let ends_with = |endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending));
-    let is_public_proof = name.contains("verifiable");
+    let is_public_proof = ends_with(&["verifiablecredential", "verifiablecredentials"]);
     let names_a_key = (ends_with(&KEYS) && !is_public_proof) || (name == "token" && !is_asset_address(value));
     ends_with(&PASSWORDS) || (names_a_key && value.len() >= 16 && has_random_run(value))
 }
@@ -231,16 +231,16 @@ fn find_in_userinfo(part: &str, start: usize, follows_scheme: bool, found: &mut 
     // `host:8443/@name` is a path, while `user:a/b@host` is a password that was not encoded.
     let is_in_path =
         user.contains(['/', ']']) || password.split_once('/').is_some_and(|(port, _)| port.parse::<u16>().is_ok());
-    if is_in_path
-        || !(follows_scheme || has_random_run(password) && !["mailto", "acct", "sip", "ethereum"].contains(&user))
-    {
+    let is_other_uri = ["mailto", "acct", "sip"].contains(&user) || (user == "ethereum" && password.starts_with("0x"));
+    if is_in_path || !(follows_scheme || has_random_run(password) && !is_other_uri) {
         return;
     }
     let end = start + userinfo.len();
     found.push(Secret { range: start..end, kind: Kind::Withheld });
     // A URL can run into an email address where a language puts no space between them.
     let is_a_name = user.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._~%+@$".contains(&byte));
-    if is_a_name && !is_sample_password(user, password) {
+    let could_be_real = has_random_run(password) || (is_a_name && !is_sample_password(user, password));
+    if could_be_real && !is_placeholder(password) {
         found.push(Secret { range: end - password.len()..end, kind: Kind::InUrl });
     }
 }
@@ -250,7 +250,6 @@ fn is_sample_password(user: &str, password: &str) -> bool {
     password == user
         || ["", "pass", "pwd", "secret", "token"].contains(&lowered.as_str())
         || lowered.ends_with("password")
-        || is_placeholder(password)
 }
 
 fn find_in_query(address: &str, query: &str, mut start: usize, found: &mut Vec<Secret>) {
@@ -287,6 +286,8 @@ mod tests {
             format!("Authorization: Bearer {body}+/=="),
             format!("log in with eyJhbGciOiJub25lIn0.eyJzdWIiOiIxIn0.{body}"),
             format!("postgres://app:{body}@db.example.com/x"),
+            format!("postgres://josé:{body}Password@db.example.com/x"),
+            format!("ethereum:{body}@node.example.com:8545"),
             format!("app:{body}@agent.example.com:443"),
             format!("https://app:{body}/x@example.com/"),
             format!("[https://example.com](https://app:{body}@example.com)"),
@@ -340,6 +341,7 @@ mod tests {
         assert!(!is_named_secret("checksum", "9f8e7d6c5b4a39281706f5e4"));
         assert!(!is_named_secret("apiKey", "HARBOUR_API_KEY_V2"));
         assert!(!is_named_secret("verifiableCredential", "eyJhbGciOiJFUzI1NiJ9.eyJzdWIiOiIxIn0.c2lnbmF0dXJl"));
+        assert!(is_named_secret("verifiableCredentialsApiKey", "9f8e7d6c5b4a39281706f5e4"));
         assert!(is_named_secret("token", "9f8e7d6c5b4a39281706f5e4"));
         for (start, length) in [("0x", 42), ("ibc/", 68), ("C", 56), ("EQ", 48)] {
             assert!(!is_named_secret("token", &format!("{start}{}", "A7".repeat(40))[..length]), "{start}");

@@ -78,5 +78,6 @@ fn the_envelope_can_go_to_a_file_and_needs_a_card() {
     sandbox.run("verify-attestation b.dsse --key k.json").text().exits(0);
     sandbox.run("scan absent.json --attest k.pem").json().exits(3).says("no attestation");
     sandbox.run("scan card.json --attest k.pem --attestation k.pem").gets_refused("overwritten");
-    sandbox.run("scan card.json --bundle k.pem").gets_refused("holds a private key");
+    sandbox.write("chain.pem", authority_pem() + &sandbox.read("k.pem"));
+    sandbox.run("scan card.json --bundle chain.pem").gets_refused("holds a private key");
 }

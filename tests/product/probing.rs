@@ -351,18 +351,25 @@ fn a_refusal_in_json_rpc_is_told_from_an_error_that_mentions_one() {
     assert_eq!(outcome(erring(|_| (-32040, "Missing bearer token")).exits(0)), "needs_credentials");
     assert_eq!(outcome(erring(|_| (-32603, "Unauthorized")).exits(0)), "needs_credentials");
     assert_eq!(outcome(erring(|_| (-32603, "database: unauthorized")).exits(1)), "does_not_speak_a2a");
+    assert_eq!(outcome(erring(|_| (-32000, "database connection failed")).exits(1)), "does_not_speak_a2a");
+    assert_eq!(outcome(erring(|_| (-32001, "Unauthorized: API key not found")).exits(0)), "needs_credentials");
     erring(|method| if method == "NoSuchMethod" { (-32601, "No") } else { (-32001, "Task not found or unauthorized") })
         .finds("probe-auth-enforced", "high");
 }
 
 #[test]
-fn subscribing_over_rest_may_take_get() {
-    let server = advertising("HTTP+JSON", "1.0");
-    server.handle(|request| match request.path.contains("/tasks/") && request.body.is_empty() {
-        true => Reply::json(&json!({"error": {"code": 404, "message": "No such task."}})).with_status(404),
-        false => Reply::status(405),
-    });
-    assert!(checks(&probe(&server).json(), "pass").contains("streaming-present"));
+fn subscribing_over_rest_may_take_get_unless_the_task_route_answers() {
+    for (repeats_the_id, status) in [(false, "skip"), (true, "fail")] {
+        let server = advertising("HTTP+JSON", "1.0");
+        server.handle(move |request| match request.path.split_once("/tasks/").filter(|_| request.body.is_empty()) {
+            Some((_, id)) => {
+                let message = format!("No such task {}", if repeats_the_id { id } else { "" });
+                Reply::json(&json!({"error": {"code": 404, "message": message}})).with_status(404)
+            }
+            None => Reply::status(405),
+        });
+        assert!(checks(&probe(&server).json(), status).contains("streaming-present"));
+    }
 }
 
 #[test]
@@ -382,6 +389,6 @@ fn a_0_2_agent_is_not_blamed_for_a_later_method() {
 #[test]
 fn a_redirecting_endpoint_is_told_where_it_leads() {
     let server = advertising("JSONRPC", "1.0");
-    server.reply("/rpc", Reply::redirect("/rpc/?key=hidden"));
+    server.reply("/rpc", Reply::redirect("/rpc/?key=hidden#token=hidden"));
     probe(&server).json().exits(1).says("/rpc/?key=***").never_says("hidden");
 }

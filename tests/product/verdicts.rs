@@ -325,3 +325,21 @@ fn text_that_an_older_sdk_escapes_is_named_as_the_difference() {
     let expected = json!({"profile": "sdk-v1-ascii", "differences": ["/description"], "uncovered": []});
     assert_eq!(outcome.signature()["diagnostic"], expected);
 }
+
+#[test]
+fn a_null_that_hides_another_form_of_its_field_is_a_change() {
+    let signer = Signer::es256();
+    let snake_case = json!({"securityRequirements": null, "security_requirements": card()["securityRequirements"]});
+    for (members, owner, name) in [
+        (snake_case, "", "securityRequirements"),
+        (json!({"supportsAuthenticatedExtendedCard": true}), "/capabilities", "extendedAgentCard"),
+    ] {
+        let signed = signer.sign(card_with(members), json!({}));
+        let mut edited = signed.clone();
+        edited.pointer_mut(owner).unwrap()[name] = Value::Null;
+        scan_card(&signed).keys(&signer.jwk()).json().has_verdict("verified");
+        scan_card(&edited).keys(&signer.jwk()).json().has_verdict("does_not_verify");
+        scan_card(&edited).file("--baseline", "old.json", signed.to_string()).json().finds("baseline-security", "high");
+        scan_card(&edited).file("--baseline", "old.json", edited.to_string()).json().does_not_find("baseline-security");
+    }
+}

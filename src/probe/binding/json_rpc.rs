@@ -102,7 +102,7 @@ fn refuses_access(code: i64, message: &str) -> bool {
     let mut words = ["unauthori", "unauthenticated", "authentication required", "forbidden"].into_iter();
     match code {
         // Section 3.3.2 asks servers not to tell a missing task from another's.
-        -32001 if message.contains("not found") => false,
+        -32001 if message.contains("task") && message.contains("not found") => false,
         // An internal error may quote a refusal that the agent itself met.
         -32603 => words.any(|word| message.starts_with(word)),
         _ => words.any(|word| message.contains(word)),

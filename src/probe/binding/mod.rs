@@ -9,12 +9,11 @@ use super::client::{Call, Client};
 use super::reply::Reply;
 use super::wire::{Request, is_event_stream};
 use crate::failure::Failure;
-use crate::fetch::{explain, retry_after};
-use crate::text::quote;
+use crate::fetch::{explain, redirect_target, retry_after};
+use crate::text::{quote, redact_url};
 use futures_util::StreamExt;
 use futures_util::stream::{self, BoxStream};
 use reqwest::StatusCode;
-use reqwest::header::LOCATION;
 use serde_json::Value;
 
 pub type Replies<'a> = Result<BoxStream<'a, Reply>, Failure>;
@@ -35,11 +34,12 @@ async fn over_http<'a>(
     request.headers.extend(client.is_v1().then_some(("a2a-version", client.version_header)));
     let response = client.wire.send(request).await?;
     let (status, retry_after) = (response.status(), retry_after(&response));
-    if let Some(location) = response.headers().get(LOCATION).filter(|_| status.is_redirection()) {
-        let target = quote(&String::from_utf8_lossy(location.as_bytes()));
-        return Ok(
-            stream::iter([Reply::Foreign(format!("HTTP {status} to {target}; advertise the final URL"))]).boxed()
-        );
+    if status.is_redirection()
+        && let Ok(target) = redirect_target(response.url(), &response)
+    {
+        // What follows a semicolon is often a session's ID.
+        let shown = quote(redact_url(&target).as_str().split(';').next().unwrap_or_default());
+        return Ok(stream::iter([Reply::Foreign(format!("HTTP {status} to {shown}; advertise the final URL"))]).boxed());
     }
     let interpret = move |text: &str| {
         if let Some(refusal) = density::refusal(text) {

@@ -9,14 +9,23 @@ use reqwest::{Method as Verb, StatusCode};
 use serde_json::{Value, json};
 
 pub async fn call<'a>(client: &Client<'a>, call: &Call) -> Replies<'a> {
-    // In v1.0, section 5.3 subscribes with POST and `a2a.proto` with GET.
-    if call.method == Method::SubscribeToTask && client.is_v1() {
-        let (first, rest) = request(client, call, Verb::POST).await?.into_future().await;
-        if first.as_ref().and_then(Reply::kind) != Some(Kind::MethodNotFound) {
-            return Ok(stream::iter(first).chain(rest).boxed());
-        }
+    if call.method != Method::SubscribeToTask || !client.is_v1() {
+        return request(client, call, Verb::GET).await;
     }
-    request(client, call, Verb::GET).await
+    // Section 5.3 subscribes with POST, and `a2a.proto` with GET.
+    let (first, rest) = request(client, call, Verb::POST).await?.into_future().await;
+    if first.as_ref().and_then(Reply::kind) != Some(Kind::MethodNotFound) {
+        return Ok(stream::iter(first).chain(rest).boxed());
+    }
+    Ok(request(client, call, Verb::GET).await?.map(doubt_an_unknown_task).boxed())
+}
+
+/// The route that reads a task also answers this GET, and takes the verb for part of the ID.
+fn doubt_an_unknown_task(mut reply: Reply) -> Reply {
+    if let Reply::Error(fault @ Fault { kind: Kind::TaskNotFound, .. }) = &mut reply {
+        fault.kind = if fault.message.contains(":subscribe") { Kind::MethodNotFound } else { Kind::Other };
+    }
+    reply
 }
 
 async fn request<'a>(client: &Client<'a>, call: &Call, subscribing: Verb) -> Replies<'a> {

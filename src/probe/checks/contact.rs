@@ -86,7 +86,11 @@ fn locked_out(run: &mut Run, client: &Client) -> String {
 
 /// Section 3.3.2 lets JSON-RPC refuse access with an error of the agent's own, which every method then gets.
 fn is_custom_refusal(reply: &Reply, control: &Reply) -> bool {
-    matches!((reply, control), (Reply::Error(one), Reply::Error(other)) if one.kind == Kind::Custom && one.code == other.code)
+    let (Reply::Error(fault), Reply::Error(other)) = (reply, control) else { return false };
+    // A broken agent also gives every method the same error.
+    let message = fault.message.to_lowercase();
+    let is_about_access = ["auth", "token", "key", "credential", "denied"].iter().any(|word| message.contains(word));
+    fault.kind == Kind::Custom && fault.code == other.code && is_about_access
 }
 
 async fn not_understood(run: &mut Run<'_>, client: &Client<'_>, reply: &Reply, sign: &str) -> String {
