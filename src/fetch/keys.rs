@@ -76,3 +76,23 @@ impl KeyCache {
         cell
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_cache_keeps_one_generation_and_forgets_the_one_before() {
+        let cache = KeyCache::default();
+        let cell = |number: usize| cache.cell((format!("https://{number}.example").parse().unwrap(), String::new()));
+        let (used_again, left_alone) = (cell(0), cell(1));
+        for number in 2..10_000 {
+            cell(number);
+            if number % 4000 == 0 {
+                cell(0);
+            }
+        }
+        assert!(Arc::ptr_eq(&used_again, &cell(0)));
+        assert!(!Arc::ptr_eq(&left_alone, &cell(1)));
+    }
+}

@@ -392,3 +392,12 @@ fn a_redirecting_endpoint_is_told_where_it_leads() {
     server.reply("/rpc", Reply::redirect("/rpc/?key=hidden#token=hidden"));
     probe(&server).json().exits(1).says("/rpc/?key=***").never_says("hidden");
 }
+
+#[test]
+fn production_readiness_needs_an_availability_of_80() {
+    for (severity, availability, is_ready) in [("medium", 90, true), ("high", 60, false)] {
+        let policy = format!("fail_on = 'none'\nrules = {{ probe-subscribe = '{severity}', endpoint-local = 'off' }}");
+        let scores = probe(&agent("subscribe")).flags("--send").policy(&policy).json().exits(0).report["scores"].take();
+        assert_eq!([&scores["availability"], &scores["productionReady"]], [&json!(availability), &json!(is_ready)]);
+    }
+}

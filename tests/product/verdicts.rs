@@ -262,6 +262,14 @@ fn jsonwebtoken_agrees_about_the_example_card() {
 }
 
 #[test]
+fn the_text_names_the_verdict_algorithm_and_profile() {
+    let signer = Signer::es256();
+    let run = |key: Value| scan_card(&signer.sign(card(), json!({}))).keys(&key).text();
+    run(signer.jwk()).says("Signature  verified").says("covers everything").says("ES256 verifies under a2a-v1.0.1");
+    run(patched(signer.jwk(), json!({"alg": "ES384"}))).says("Signature  key_unavailable").says("not ES256");
+}
+
+#[test]
 fn the_reason_names_the_likely_cause() {
     let signer = Signer::es256();
     let reason = |card: &Value| scan_card(card).keys(&key_set(&[&signer])).json().signature()["reason"].to_string();
