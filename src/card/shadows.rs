@@ -37,3 +37,17 @@ impl Card<'_> {
 fn is_unset(value: &Json) -> bool {
     value.is_null() || value.is_default()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_default_beside_something_said_is_a_shadow() {
+        let text = r#"{"url": "u", "supportedInterfaces": [], "security": [{}], "securityRequirements": [{}],
+            "skills": [{"security": [], "securityRequirements": [], "aB": null, "a_b": 1}]}"#;
+        let root = crate::json::parse(text).unwrap();
+        let shadows = Card::new(&root).shadowing_defaults().into_iter().map(|id| root.pointer_to(id));
+        assert_eq!(Vec::from_iter(shadows), ["/supportedInterfaces"]);
+    }
+}
