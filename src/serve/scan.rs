@@ -2,7 +2,7 @@
 
 use super::caller::Caller;
 use super::refusal::{Refusal, Result, json, read_json};
-use super::subject::{Subject, Unparsed, supplied_keys};
+use super::subject::{CardText, Subject, Unparsed, supplied_keys};
 use super::{Service, Shared, metrics, off_thread, published};
 use crate::capture::{Capture, SourceKind};
 use crate::evidence::bundle;
@@ -27,7 +27,7 @@ use std::sync::Arc;
 #[serde(rename_all = "camelCase", deny_unknown_fields, expecting = "an object with `target` or `card`")]
 struct ScanRequest {
     target: Option<String>,
-    card: Option<Unparsed>,
+    card: Option<CardText>,
     card_base64: Option<String>,
     jwks: Option<Unparsed>,
     policy: Option<String>,

@@ -8,18 +8,27 @@ use crate::limits;
 use crate::signature::KeySet;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer, de};
 use serde_json::value::RawValue;
 use std::sync::Arc;
 
 /// A tree of a visitor's JSON could be a hundred times its size, and would hide a repeated member.
 pub type Unparsed = Box<RawValue>;
 
+pub struct CardText(String);
+
+impl<'de> Deserialize<'de> for CardText {
+    fn deserialize<D: Deserializer<'de>>(reader: D) -> std::result::Result<Self, D::Error> {
+        let refusal = |_| de::Error::custom("`card` must be the card's text, as a JSON string");
+        String::deserialize(reader).map(Self).map_err(refusal)
+    }
+}
+
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields, expecting = "an object with `target` or `card`")]
 pub struct Subject {
     pub target: Option<String>,
-    pub card: Option<Unparsed>,
+    pub card: Option<CardText>,
     pub card_base64: Option<String>,
 }
 
@@ -27,11 +36,7 @@ impl Subject {
     pub async fn collect(self, name: &str, inspector: &Inspector, caller: Caller) -> Result<Capture> {
         match (self.target, self.card, self.card_base64) {
             (Some(url), None, None) => Ok(Box::pin(inspector.collect(&caller.target(web_url(&url)?))).await),
-            (None, Some(card), None) => {
-                let text = as_string(&card)
-                    .ok_or_else(|| Refusal::bad("`card` must be the card's text, as a JSON string."))?;
-                Ok(inspector.collect_bytes(name, text.as_bytes()))
-            }
+            (None, Some(CardText(text)), None) => Ok(inspector.collect_bytes(name, text.as_bytes())),
             (None, None, Some(encoded)) => {
                 let bytes = STANDARD.decode(encoded).map_err(|_| Refusal::bad("`cardBase64` is not base64."))?;
                 Ok(inspector.collect_bytes(name, &bytes))
@@ -43,14 +48,10 @@ impl Subject {
 
 pub fn supplied_keys(jwks: Option<Unparsed>) -> Result<Option<Arc<KeySet>>> {
     let Some(jwks) = jwks else { return Ok(None) };
-    let text = as_string(&jwks).unwrap_or_else(|| jwks.get().to_owned());
+    let text = serde_json::from_str(jwks.get()).unwrap_or_else(|_| jwks.get().to_owned());
     let unusable = |why: &dyn std::fmt::Display| Refusal::bad(format!("The key set cannot be used: {why}."));
     if text.len() > limits::DOCUMENT_BYTES {
         return Err(unusable(&format_args!("it is larger than {} KiB", limits::DOCUMENT_BYTES >> 10)));
     }
     KeySet::supplied(text.into_bytes()).map(|keys| Some(keys.into())).map_err(|error| unusable(&error))
-}
-
-fn as_string(value: &RawValue) -> Option<String> {
-    serde_json::from_str(value.get()).ok()
 }
