@@ -42,7 +42,7 @@ def load(origin: str, path: str, connections: int, seconds: int) -> str:
     """Returns the rate and the latency."""
     wrk = f"wrk --threads 1 --connections {connections} --duration {seconds} --latency --script post.lua"
     output = output_of([*wrk.split(), origin + path])
-    rate, latency = re.findall(r"Requests/sec:\s*(\S+)", output)[0], re.findall(r"99%\s*(\S+)", output)[0]
+    rate, latency = re.findall(r"Requests/sec:\s*(\S+)", output)[0], re.findall(r"\s99%\s*(\S+)", output)[0]
     return f"{float(rate):,.0f} a second, 99% within {latency}" + (", socket errors" if "Socket" in output else "")
 
 
