@@ -52,10 +52,7 @@ pub fn since_baseline<'t>(
 pub fn compare(old: &Capture, new: &Capture, policy: &Policy) -> Comparison {
     let reports = [old, new].map(|capture| judge(capture, policy));
     let incomplete = reports.iter().find(|report| report.card.is_none()).and_then(|report| report.incomplete.clone());
-    let changes = incomplete.is_none().then(|| match reports.iter().any(is_no_card) {
-        true => unreadable(&reports),
-        false => changes(old, new, policy).expect("both were read as cards"),
-    });
+    let changes = incomplete.is_none().then(|| changes(old, new, policy).unwrap_or_else(|| unreadable(&reports)));
     let [old, new] = reports.map(|report| ComparedCard {
         verdict: report.verdict(),
         target: report.source.target,
@@ -68,7 +65,8 @@ pub fn compare(old: &Capture, new: &Capture, policy: &Policy) -> Comparison {
 fn changes(old: &Capture, new: &Capture, policy: &Policy) -> Option<Vec<ChangeReport>> {
     let (baseline, bytes) = (Baseline::of_capture(old, policy)?, &new.card.as_ref().ok()?.bytes);
     let text = text::decode(bytes)?;
-    card::with_card(bytes, |card| {
+    card::with_card(bytes, |object| {
+        let card = Card::read(object.root)?;
         let trust_for = |card: Card| trust(card, new, policy.settings());
         let changes = since_baseline(&baseline, card, &signature::assess(card, &trust_for(card)), trust_for)?;
         let exposed = exposure::find(card.root);
@@ -85,15 +83,12 @@ fn changes(old: &Capture, new: &Capture, policy: &Policy) -> Option<Vec<ChangeRe
     })?
 }
 
-fn is_no_card(report: &Report) -> bool {
-    report.card.as_ref().is_some_and(|card| card.shape.is_none())
-}
-
 fn unreadable(reports: &[Report; 2]) -> Vec<ChangeReport> {
     let change = |(report, side): (&Report, &str)| {
         let cause = report.findings.first().map_or("", |finding| &finding.message);
         let message = format!("The {side} document is not a card. {cause}");
         ChangeReport { class: Class::Breaking, pointer: String::new(), message, before: None, after: None }
     };
-    reports.iter().zip(["old", "new"]).filter(|(report, _)| is_no_card(report)).map(change).collect()
+    let is_no_card = |(report, _): &(&Report, &str)| report.card.as_ref().is_some_and(|card| card.shape.is_none());
+    reports.iter().zip(["old", "new"]).filter(is_no_card).map(change).collect()
 }

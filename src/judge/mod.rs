@@ -100,8 +100,11 @@ fn blank_report(capture: &Capture, policy: &Policy) -> Report {
 }
 
 fn judge_document(document: &Document, capture: &Capture, policy: &Policy, report: &mut Report) -> Result<(), Failure> {
-    let text = &text::decode_lossy(&document.bytes);
-    let parsed = json::decode(&document.bytes).and_then(|_| json::parse(text));
+    let (text, encoding_error) = match json::decode(&document.bytes) {
+        Ok(text) => (text, None),
+        Err(error) => (text::decode_lossy(&document.bytes), Some(error)),
+    };
+    let parsed = encoding_error.map_or_else(|| json::parse(&text), Err);
     if let Err(error @ ParseError { problem: Problem::TooDeep, .. }) = &parsed {
         return Err(Failure::new(
             Reason::TooDeep,
@@ -112,7 +115,7 @@ fn judge_document(document: &Document, capture: &Capture, policy: &Policy, repor
     let exposed = root.map(exposure::find).unwrap_or_default();
     let mut withheld = capture.baseline.as_ref().map(|baseline| baseline.credentials()).unwrap_or_default();
     withheld.extend_from_slice(&capture.withheld);
-    let source = Source::new(text, root, &exposed, &withheld);
+    let source = Source::new(&text, root, &exposed, &withheld);
     let card = root.and_then(Card::read);
     let endpoints = card.map(|card| card.endpoints()).unwrap_or_default();
     report.card = Some(summaries::card(&document.bytes, root, &endpoints, &source));

@@ -184,14 +184,18 @@ impl Settings {
     }
 
     pub fn pin_for(&self, url: &Url) -> Option<&Pin> {
-        self.pins.iter().find(|(origin, _)| **origin == address::origin_name(url)).map(|(_, pin)| pin)
+        self.pins.get(&address::origin_name(url))
     }
 
     /// The origin of a pin on this URL's host, or of any pin when there is no URL.
     pub fn pin_near(&self, url: Option<&Url>) -> Option<&str> {
-        let shares_host =
-            |origin: &str, url| Url::parse(origin).is_ok_and(|pin| address::host_name(&pin) == address::host_name(url));
-        self.pins.keys().map(String::as_str).find(|origin| url.is_none_or(|url| shares_host(origin, url)))
+        let Some(url) = url else { return self.pins.keys().next().map(String::as_str) };
+        ["http", "https"].into_iter().find_map(|scheme| {
+            let start = format!("{scheme}://{}", address::host_name(url));
+            let later = self.pins.range(start.clone()..).map(|(origin, _)| origin.as_str());
+            let mut alike = later.map_while(|origin| Some((origin, origin.strip_prefix(&start)?)));
+            alike.find(|(_, port)| port.is_empty() || port.starts_with(':')).map(|(origin, _)| origin)
+        })
     }
 
     fn default_severity(&self, rule: &Rule) -> Severity {

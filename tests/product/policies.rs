@@ -344,5 +344,6 @@ fn a_pin_that_narrowly_misses_the_card_is_reported() {
     run("").exits(0).finds("pin-not-applied", "low");
     run("--url agent.example.com:8443").finds("pin-not-applied", "low");
     run("--url agent.example.com").does_not_find("pin-not-applied");
+    run("--url agent.example.co").does_not_find("pin-not-applied");
     run("--url other.example.com").does_not_find("pin-not-applied");
 }
