@@ -62,6 +62,12 @@ impl RateLimit {
         self.0.load(Relaxed)
     }
 
+    /// Past the limit, only what the probe started is still removed.
+    fn holds_back(&self, method: Method) -> Option<Reply> {
+        let is_cleanup = matches!(method, Method::CancelTask | Method::DeleteTaskPushNotificationConfig);
+        (self.is_reached() && !is_cleanup).then_some(Reply::RateLimited { retry_after: None })
+    }
+
     fn note(&self, reply: &Reply) {
         self.0.fetch_or(matches!(reply, Reply::RateLimited { .. }), Relaxed);
     }
@@ -74,10 +80,6 @@ impl Method {
 
     pub fn is_stream(self) -> bool {
         matches!(self, Self::SendStreamingMessage | Self::SubscribeToTask)
-    }
-
-    fn is_cleanup(self) -> bool {
-        matches!(self, Self::CancelTask | Self::DeleteTaskPushNotificationConfig)
     }
 }
 
@@ -140,11 +142,10 @@ impl<'a> Client<'a> {
 
     /// The first reply. A transient fault is retried on request, but never for a send.
     pub async fn call(&self, call: &Call) -> Reply {
-        if self.rate_limit.is_reached() && !call.method.is_cleanup() {
-            return Reply::RateLimited { retry_after: None };
+        if let Some(refusal) = self.rate_limit.holds_back(call.method) {
+            return refusal;
         }
-        let network = &self.wire.route.network;
-        let retries = if call.method.is_send() { 0 } else { network.retries as usize };
+        let retries = if call.method.is_send() { 0 } else { self.wire.route.network.retries as usize };
         let mut tried = 0;
         loop {
             let reply =
@@ -165,6 +166,9 @@ impl<'a> Client<'a> {
 
     /// All replies to a call. Anything but a result is the last.
     pub fn replies(&self, call: &Call) -> BoxStream<'a, Reply> {
+        if let Some(refusal) = self.rate_limit.holds_back(call.method) {
+            return stream::iter([refusal]).boxed();
+        }
         let rate_limit = self.rate_limit.clone();
         self.exchange(call).inspect(move |reply| rate_limit.note(reply)).boxed()
     }

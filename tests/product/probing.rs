@@ -391,6 +391,7 @@ fn a_redirecting_endpoint_is_told_where_it_leads() {
     let server = advertising("JSONRPC", "1.0");
     server.reply("/rpc", Reply::redirect("/rpc/?key=hidden#token=hidden"));
     probe(&server).json().exits(1).says("/rpc/?key=***").never_says("hidden");
+    probe(&server).flags("--verbose").text().says("< 30");
 }
 
 #[test]

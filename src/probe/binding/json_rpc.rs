@@ -89,6 +89,7 @@ fn read(id: &str, body: Value, text: &str) -> Option<Reply> {
     let kind = match code {
         -32601 => Kind::MethodNotFound,
         -32700 | -32600 | -32602 => Kind::InvalidRequest,
+        // An internal error, and A2A's invalid agent response.
         -32603 | -32006 => Kind::Other,
         _ => Kind::of_a2a_code(code).unwrap_or(Kind::Custom),
     };

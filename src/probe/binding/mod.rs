@@ -34,13 +34,7 @@ async fn over_http<'a>(
     request.headers.extend(client.is_v1().then_some(("a2a-version", client.version_header)));
     let response = client.wire.send(request).await?;
     let (status, retry_after) = (response.status(), retry_after(&response));
-    if status.is_redirection()
-        && let Ok(target) = redirect_target(response.url(), &response)
-    {
-        // What follows a semicolon is often a session's ID.
-        let shown = quote(redact_url(&target).as_str().split(';').next().unwrap_or_default());
-        return Ok(stream::iter([Reply::Foreign(format!("HTTP {status} to {shown}; advertise the final URL"))]).boxed());
-    }
+    let location = redirect_target(response.url(), &response).ok();
     let interpret = move |text: &str| {
         if let Some(refusal) = density::refusal(text) {
             return refusal;
@@ -53,6 +47,11 @@ async fn over_http<'a>(
                     how: format!("HTTP {status}"),
                     misused_code: code.filter(|code| (-32009..=-32001).contains(code)),
                 }
+            }
+            300..=399 if let Some(target) = &location => {
+                // What follows a semicolon is often a session's ID.
+                let shown = quote(redact_url(target).as_str().split(';').next().unwrap_or_default());
+                Reply::Foreign(format!("HTTP {status} to {shown}; advertise the final URL"))
             }
             429 => Reply::RateLimited { retry_after },
             // These come from a gateway whose agent is not there.

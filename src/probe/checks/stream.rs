@@ -49,9 +49,6 @@ pub async fn check(run: &mut Run<'_>, client: &Client<'_>, text: &str) {
     if !run.declared.streaming {
         return run.skip(&[&live::STREAM_ORDER, &live::STREAM_END], "The card does not declare streaming.");
     }
-    if run.rate_limit.is_reached() {
-        return;
-    }
     let mut seen = Seen::default();
     let (order, end) = follow(client, text, &mut seen).await;
     run.record(&live::STREAM_ORDER, order.unwrap_or_else(|| Pass(format!("The {} events are in order.", seen.events))));
