@@ -10,6 +10,7 @@ from typing import Any
 
 from fixtures import CARD_PATH, KEYS_PATH, card, nginx, write_distinct, write_signed
 from measure import REPOSITORY, output_of, peak_megabytes, row, side_by_side, table, tool
+from memory import memory
 from service import service
 
 FILES = 10_000
@@ -142,7 +143,7 @@ def shapes() -> None:
 
 def main() -> None:
     sections = [
-        section for section in (goals, peers, service, shapes) if section.__name__ in sys.argv[1:] or not sys.argv[1:]
+        section for section in (goals, peers, service, shapes, memory) if section.__name__ in sys.argv[1:] or not sys.argv[1:]
     ]
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)

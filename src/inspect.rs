@@ -74,13 +74,24 @@ impl Inspector {
         let mut capture = match &target.location {
             Location::Url(url) => {
                 let mut attempts = Vec::new();
-                let card = discovery::find_card(&session, url, &mut attempts).await;
-                Capture { attempts, ..self.capture(target, SourceKind::Url, card) }
+                let found = discovery::find_card(&session, url, &mut attempts).await;
+                let other_version = match &found {
+                    Ok((card, Some(url))) => discovery::find_other_version(&session, url, card, &mut attempts).await,
+                    _ => None,
+                };
+                Capture {
+                    attempts,
+                    other_version,
+                    ..self.capture(target, SourceKind::Url, found.map(|(card, _)| card))
+                }
             }
             _ => self.collect_local(target),
         };
         capture.withheld = session.secrets().to_vec();
-        self.collect_keys(&session, &mut capture).await;
+        self.collect_keys(&session, None, &mut capture).await;
+        if let Some(other) = capture.of_other_version() {
+            self.collect_keys(&session, Some(&other), &mut capture).await;
+        }
         capture
     }
 
@@ -93,11 +104,12 @@ impl Inspector {
         }
     }
 
-    /// Adds the key sets that the captured card needs and that the capture lacks.
-    pub async fn collect_keys(&self, session: &Session<'_>, capture: &mut Capture) {
-        let (Ok(document), None) = (&capture.card, &self.keys) else { return };
+    /// Adds the key sets that the captured card needs, or the one `beside` it, and that the capture lacks.
+    pub async fn collect_keys(&self, session: &Session<'_>, beside: Option<&Capture>, capture: &mut Capture) {
+        let subject = beside.unwrap_or(capture);
+        let (Ok(document), None) = (&subject.card, &self.keys) else { return };
         let urls = card::with_card(&document.bytes, |card| {
-            judge::trust(card, capture, self.policy.settings()).urls_to_fetch(card)
+            judge::trust(card, subject, self.policy.settings()).urls_to_fetch(card)
         });
         let fetch = async |url| match &self.key_cache {
             Some(cache) => cache.fetch(session, url).await,

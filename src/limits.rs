@@ -28,6 +28,9 @@ pub fn inspection_time(retrieval_time: Duration) -> Duration {
 /// Interfaces that one probe calls. Three bindings in two versions need six.
 pub const INTERFACES: usize = 16;
 
+/// Interfaces that a probe lists, called or not.
+pub const LISTED_INTERFACES: usize = 64;
+
 /// The longest `Retry-After` that a probe waits out. Most rate limits count by the minute.
 pub const RETRY_PAUSE: Duration = Duration::from_secs(60);
 
@@ -37,7 +40,7 @@ pub const REPLY_BYTES: usize = 8 * 1024 * 1024;
 /// One gRPC message, as in gRPC's own clients.
 pub const GRPC_MESSAGE_BYTES: usize = 4 * 1024 * 1024;
 
-/// JSON values in one reply or event. Each can take 600 bytes of memory for 5 of text.
+/// JSON values in one reply or event, or fields in one gRPC message. Each can take 600 bytes of memory for 5 of text.
 pub const REPLY_VALUES: usize = 100_000;
 
 /// Events in one stream. An agent may send one for every word.
@@ -46,12 +49,33 @@ pub const STREAM_EVENTS: usize = 10_000;
 /// A small card can break one rule a million times. The rest are counted in one finding.
 pub const FINDINGS_PER_RULE: usize = 10_000;
 
+/// The text of a report's findings. Past it, each rule lists only a few more, and counts the rest.
+pub const FINDING_BYTES: usize = 6 * 1024 * 1024;
+
+/// The text of a comparison's changes of one class. The rest are counted in one change.
+pub const CHANGE_BYTES: usize = 3 * 1024 * 1024;
+
+/// The pointers in one list of a signature's diagnostic.
+pub const POINTER_LIST_BYTES: usize = 128 * 1024;
+
 /// A longer pointer is cut back to an ancestor. Otherwise one huge member name would be
 /// copied into every finding below it.
 pub const POINTER_BYTES: usize = 512;
 
 /// A bundle or attestation. Its report may hold tens of thousands of findings.
 pub const EVIDENCE_BYTES: usize = 256 * 1024 * 1024;
+
+/// A bundle without its report: some thirty documents, and a policy with its pinned keys.
+pub const BUNDLE_EVIDENCE_BYTES: usize = 48 * 1024 * 1024;
+
+/// JSON values in that part.
+pub const BUNDLE_VALUES: usize = 300_000;
+
+/// A bundle's account of the requests and the probe, which a report repeats.
+pub const BUNDLE_ACCOUNT_BYTES: usize = 2 * 1024 * 1024;
+
+/// A target's name in a bundle. SARIF repeats it in every result.
+pub const TARGET_BYTES: usize = 16 * 1024;
 
 /// A targets file: room for several million URLs.
 pub const TARGETS_BYTES: usize = 512 * 1024 * 1024;
@@ -64,6 +88,15 @@ pub const REQUEST_BYTES: usize = 4 * 1024 * 1024;
 
 /// All large request bodies that the service holds at one time.
 pub const BUFFERED_REQUEST_BYTES: usize = 64 * 1024 * 1024;
+
+/// All large answers that wait for their readers.
+pub const BUFFERED_ANSWER_BYTES: usize = 64 * 1024 * 1024;
+
+/// The cards that are being judged for visitors at one time. Their trees can be a hundred times as large.
+pub const JUDGED_BYTES: usize = 2 * DOCUMENT_BYTES;
+
+/// The oldest report that a resumed run reuses.
+pub const REUSE_AGE: Duration = Duration::from_secs(24 * 3600);
 
 /// For a request's header, and again for its body. Also how long an idle connection stays open.
 pub const REQUEST_TIME: Duration = Duration::from_secs(10);

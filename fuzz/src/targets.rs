@@ -75,7 +75,7 @@ fn bundle(bytes: &[u8]) {
 fn targets(bytes: &[u8]) {
     let text = text::decode_lossy(bytes);
     let _ = targets_file::read_toml(&text);
-    targets_file::read_list(&text, "".as_ref()).for_each(|location| drop(location.label()));
+    targets_file::read_list(&text, "".as_ref()).into_iter().flatten().for_each(|location| drop(location.label()));
     let _ = Policy::from_toml(&text, "policy.toml", &|_| Ok(KEYS.to_vec()));
 }
 

@@ -7,11 +7,11 @@ pub mod probe;
 use crate::address;
 use crate::diff::Signing;
 use crate::failure::Failure;
-use crate::signature::{KeyRetrieval, KeySet};
+use crate::signature::{KeyRetrieval, KeySet, Verdict};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::net::IpAddr;
 use std::sync::Arc;
 use url::Url;
@@ -26,6 +26,8 @@ pub struct Capture {
     pub retrieved_at: Timestamp,
     pub attempts: Vec<Attempt>,
     pub card: Result<Document, Failure>,
+    /// What a client that sends no `A2A-Version` gets, where the server varies by it and that is another card.
+    pub other_version: Option<Result<Document, Failure>>,
     pub key_sets: Vec<KeyRetrieval>,
     pub supplied_keys: Option<Arc<KeySet>>,
     pub baseline: Option<Arc<Baseline>>,
@@ -42,6 +44,9 @@ pub enum SourceKind {
     Stdin,
     /// The extended card, as the agent gave it to a probe.
     Extended,
+    /// The card that the same URL gives to a request without `A2A-Version`.
+    #[serde(rename = "other-version")]
+    OtherVersion,
 }
 
 #[derive(Clone, Debug)]
@@ -57,6 +62,9 @@ pub struct Baseline {
     pub bytes: Vec<u8>,
     /// Known when the baseline is a bundle. A bare card is checked with the inspection's keys.
     pub signing: Option<Signing>,
+    /// The key set that verified it.
+    pub keys: Option<Arc<KeySet>>,
+    pub other_version: Option<Box<Baseline>>,
 }
 
 /// How a document came over HTTP.
@@ -105,6 +113,20 @@ pub struct Attempt {
 pub enum Purpose {
     Card,
     Keys,
+    /// The card again, without `A2A-Version`.
+    #[serde(rename = "other-version")]
+    OtherVersion,
+}
+
+impl Baseline {
+    pub fn of_card(bytes: Vec<u8>) -> Self {
+        Self { bytes, signing: None, keys: None, other_version: None }
+    }
+
+    /// The keys that signed it, if it was verified.
+    pub fn signers(&self) -> Option<&BTreeSet<String>> {
+        self.signing.as_ref().filter(|signing| signing.verdict == Verdict::Verified).map(|signing| &signing.thumbprints)
+    }
 }
 
 impl Delivery {
@@ -142,6 +164,7 @@ impl Capture {
             requested_url: None,
             retrieved_at: Timestamp::from_second(Timestamp::now().as_second()).expect("the present is in range"),
             attempts: Vec::new(),
+            other_version: None,
             key_sets: Vec::new(),
             supplied_keys: None,
             baseline: None,
@@ -150,9 +173,44 @@ impl Capture {
         }
     }
 
-    /// The public card and the extended one.
+    /// The public card, the other version's and the extended one.
     pub fn cards(&self) -> impl Iterator<Item = &Vec<u8>> {
-        self.card.iter().map(|card| &card.bytes).chain(self.probe.iter().flat_map(|probe| &probe.extended_card))
+        let served = self.card.iter().chain(self.other_version.iter().flatten());
+        served.map(|card| &card.bytes).chain(self.probe.iter().flat_map(|probe| &probe.extended_card))
+    }
+
+    /// The other version's card, with the same request, keys and baseline.
+    pub fn of_other_version(&self) -> Option<Self> {
+        Some(self.beside("card for 0.3 clients", SourceKind::OtherVersion, self.other_version.clone()?))
+    }
+
+    /// The extended card, with the same origin and keys.
+    pub fn of_extended_card(&self) -> Option<Self> {
+        let bytes = self.probe.as_ref()?.extended_card.clone()?;
+        let card = Document { bytes, delivery: self.delivery().cloned() };
+        Some(Self { baseline: None, ..self.beside("extended card", SourceKind::Extended, Ok(card)) })
+    }
+
+    fn beside(&self, target: &str, kind: SourceKind, card: Result<Document, Failure>) -> Self {
+        Self { target: target.to_owned(), kind, card, other_version: None, probe: None, ..self.clone() }
+    }
+
+    /// The approved card that this one is held to.
+    pub fn approved(&self) -> Option<&Baseline> {
+        let baseline = self.baseline.as_deref()?;
+        match (self.kind, &baseline.other_version) {
+            (SourceKind::OtherVersion, Some(own)) => Some(own),
+            _ => Some(baseline),
+        }
+    }
+
+    /// Every URL that was given, asked or redirected to.
+    pub fn urls(&self) -> impl Iterator<Item = &Url> {
+        let delivered = self.delivery().map(|delivery| (&delivery.url, &delivery.redirects));
+        let attempted = self.attempts.iter().map(|attempt| (&attempt.url, &attempt.redirects));
+        let hops =
+            delivered.into_iter().chain(attempted).flat_map(|(url, redirects)| std::iter::once(url).chain(redirects));
+        self.requested_url.iter().chain(hops)
     }
 
     pub fn delivery(&self) -> Option<&Delivery> {

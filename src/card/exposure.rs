@@ -3,6 +3,8 @@
 use crate::json::{Json, NodeId};
 use crate::text::KnownSecrets;
 use crate::text::secrets::{self, Kind, Secret};
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 
 #[derive(Clone)]
 pub struct Exposed<'a> {
@@ -37,6 +39,12 @@ pub fn find_known<'a>(root: &'a Json<'a>, known: &KnownSecrets) -> Vec<Exposed<'
     found
 }
 
+/// Signatures, public keys and thumbprints are random, so a few start as some vendor's token does.
+fn is_public_randomness(name: &str, text: &str) -> bool {
+    ["signature", "sig", "kid", "x", "y", "n"].contains(&name)
+        && URL_SAFE_NO_PAD.decode(text).is_ok_and(|bytes| matches!(bytes.len(), 32 | 48 | 64 | 66 | 96 | 132 | 256..))
+}
+
 pub fn find<'a>(root: &'a Json<'a>) -> Vec<Exposed<'a>> {
     let mut found = Vec::new();
     root.each_value(&mut |name, node| {
@@ -46,7 +54,7 @@ pub fn find<'a>(root: &'a Json<'a>) -> Vec<Exposed<'a>> {
         if let Some(name) = name {
             secrets::find(name).into_iter().for_each(|secret| add(node, true, name, secret));
         }
-        if let Some(text) = node.as_str() {
+        if let Some(text) = node.as_str().filter(|text| !name.is_some_and(|name| is_public_randomness(name, text))) {
             secrets::find(text).into_iter().for_each(|secret| add(node, false, text, secret));
             if name.is_some_and(|name| secrets::is_named_secret(name, text)) {
                 add(node, false, text, whole(text, "a credential"));

@@ -6,6 +6,7 @@ pub mod fields;
 pub mod legacy;
 pub mod security;
 mod shadows;
+pub mod upgrade;
 pub mod v1;
 
 use crate::json::{self, Json};

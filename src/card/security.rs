@@ -52,8 +52,7 @@ impl<'a> Definition<'a> {
                 members.push(Member::new("location", location.clone()));
             }
         }
-        let body = self.body.with(Value::Object(members));
-        self.body.with(Value::Object(vec![Member::new(self.wrapper.name, body)]))
+        self.body.with(Value::Object(members.into())).wrapped_in(self.wrapper.name)
     }
 }
 
@@ -61,7 +60,7 @@ fn known_members<'a>(object: &'a Json<'a>, message: &Message) -> Vec<Member<'a>>
     let member = |field: &Field| {
         let value = object.field(field.name)?;
         let value = match field.kind {
-            Kind::Message(inner) if value.is_object() => value.with(Value::Object(known_members(value, inner))),
+            Kind::Message(inner) if value.is_object() => value.with(Value::Object(known_members(value, inner).into())),
             _ if value.is_default() && !field.is_required() => return None,
             _ => value.clone(),
         };
@@ -109,6 +108,18 @@ impl<'a> Card<'a> {
     /// The card and its skills: everything that can carry requirements.
     pub fn requirement_owners(&self) -> impl Iterator<Item = &'a Json<'a>> + use<'a> {
         std::iter::once(self.root).chain(self.skills())
+    }
+
+    /// Where the card lets a caller in without authentication: an empty alternative, or the root.
+    pub fn anonymous_access(&self) -> Option<&'a Json<'a>> {
+        let is_guarded = |owner: &'a Json<'a>| requirements(owner).next().is_some();
+        let is_empty = |alternative: &Requirement| alternative.schemes.is_empty();
+        let empty = self.requirement_owners().flat_map(requirements).find(is_empty);
+        // Google's ADK declares requirements only on skills.
+        let guards_every_skill = !self.skills().is_empty() && self.skills().iter().all(is_guarded);
+        empty
+            .map(|alternative| alternative.node)
+            .or((!is_guarded(self.root) && !guards_every_skill).then_some(self.root))
     }
 
     pub fn unused_schemes(&self) -> Vec<&'a Member<'a>> {

@@ -1,15 +1,16 @@
 //! The bundles and attestations that a scan writes.
 
-use super::files::{cannot_write, write_file};
+use super::files::{cannot_write, check_replaceable, create_stream, write_file};
 use super::publish::load_private_key;
 use super::{Doing, Result, refuse, tell};
 use a2a_evidence::capture::Capture;
 use a2a_evidence::evidence::secrets::{Sensitivity, sensitivity};
 use a2a_evidence::evidence::{attestation, bundle};
+use a2a_evidence::fetch::local;
 use a2a_evidence::policy::Policy;
 use a2a_evidence::publish::PrivateKey;
 use a2a_evidence::report::Report;
-use a2a_evidence::text;
+use a2a_evidence::{limits, text};
 use clap::Args;
 use std::fs::{self, File};
 use std::io::Write;
@@ -90,8 +91,8 @@ impl Evidence {
     pub fn for_fleet(self) -> Result<FleetEvidence> {
         self.bundle.iter().try_for_each(|folder| fs::create_dir_all(folder).doing(|| cannot_write(folder)))?;
         let open = |(key, path): (PrivateKey, PathBuf)| -> Result<_> {
-            let file = File::create(&path);
-            Ok((key, path.clone(), Mutex::new(file.doing(|| cannot_write(&path))?)))
+            let file = create_stream(&path)?;
+            Ok((key, path, Mutex::new(file)))
         };
         Ok(FleetEvidence {
             folder: self.bundle,
@@ -130,6 +131,14 @@ impl FleetEvidence {
 }
 
 fn save_bundle(path: &Path, capture: &Capture, policy: &Policy, report: &Report) -> Result<()> {
+    if report.decision.is_none() && holds_a_complete_bundle(path) {
+        tell(&format!(
+            "warning: the scan is incomplete, so {} was kept as it is, with an earlier result.",
+            path.display()
+        ));
+        return Ok(());
+    }
+    check_replaceable(path)?;
     write_file(path, bundle::write(capture, policy, report).doing(|| cannot_write(path))?.as_bytes())?;
     if sensitivity(capture) == Sensitivity::Secret {
         tell(&format!(
@@ -140,4 +149,10 @@ fn save_bundle(path: &Path, capture: &Capture, policy: &Policy, report: &Report)
         tell(&format!("warning: {} holds the extended card, which is not public.", path.display()));
     }
     Ok(())
+}
+
+/// It may be someone's baseline.
+fn holds_a_complete_bundle(path: &Path) -> bool {
+    let stored = path.is_file().then(|| local::read_file(path, limits::EVIDENCE_BYTES).ok()).flatten();
+    stored.and_then(|bytes| bundle::read(&bytes).ok()).is_some_and(|bundle| bundle.stated.decision.is_some())
 }

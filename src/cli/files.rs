@@ -1,7 +1,9 @@
 //! Output files that appear whole or not at all, and never in place of an input.
 
+use super::locks::{self, identity};
 use super::{Doing, Result, refuse};
-use a2a_evidence::text;
+use a2a_evidence::fetch::local;
+use a2a_evidence::{json, limits, text};
 use std::fs;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
@@ -19,15 +21,12 @@ pub fn check_paths<'a>(
         if resolved.contains(&real) {
             return refuse(format!("{} is given for two outputs", path.display()));
         }
-        if holds_a_private_key(&real) {
-            return refuse(format!("{} holds a private key, which is never overwritten", path.display()));
-        }
+        check_replaceable(path)?;
         resolved.push(real);
     }
     // Only an output that exists can be an input.
-    resolved.retain(|real| real.exists());
-    let is_output =
-        |input: &&Path| !resolved.is_empty() && input.canonicalize().is_ok_and(|real| resolved.contains(&real));
+    let existing: Vec<_> = resolved.iter().filter_map(|real| identity(real).ok()).collect();
+    let is_output = |input: &&Path| !existing.is_empty() && identity(input).is_ok_and(|file| existing.contains(&file));
     match inputs.into_iter().find(is_output) {
         Some(input) => {
             refuse(format!("{} is an input, and would be overwritten; choose another path", input.display()))
@@ -49,9 +48,37 @@ pub fn is_an_earlier_output(path: &Path) -> bool {
     .any(|first| start.starts_with(&format!("{{\"{first}")))
 }
 
-/// It may follow a chain of certificates.
-fn holds_a_private_key(path: &Path) -> bool {
-    start_of(path, 64 * 1024).lines().any(|line| line.starts_with("-----BEGIN") && line.contains("PRIVATE KEY"))
+/// Refuses a file that holds keys, or that another run is writing.
+pub fn check_replaceable(path: &Path) -> Result<()> {
+    if !path.is_file() {
+        return Ok(());
+    }
+    if let Some(keys) = keys_in(path) {
+        return refuse(format!("{} holds {keys}, which is never overwritten", path.display()));
+    }
+    locks::check_free(path).doing(|| cannot_write(path))
+}
+
+fn keys_in(path: &Path) -> Option<&'static str> {
+    // A key may follow a chain of certificates.
+    let start = start_of(path, 64 * 1024);
+    let labels: Vec<&str> = start.lines().filter(|line| line.starts_with("-----BEGIN")).collect();
+    if !labels.is_empty() {
+        return Some(if labels.iter().any(|label| label.contains("PRIVATE KEY")) {
+            "a private key"
+        } else {
+            "a public key or certificate"
+        });
+    }
+    let bytes = local::read_file(path, limits::DOCUMENT_BYTES).ok()?;
+    let text = text::decode(&bytes).filter(|text| text.contains("\"kty\"") || text.contains("\"keys\""))?;
+    let root = json::parse(&text).ok()?;
+    let is_key = |value: &json::Json| value.get("kty").is_some();
+    if is_key(&root) || root.items().iter().any(is_key) {
+        Some("a key")
+    } else {
+        (root.get("keys").is_some_and(json::Json::is_array) && root.get("skills").is_none()).then_some("a key set")
+    }
 }
 
 fn start_of(path: &Path, bytes: u64) -> String {
@@ -82,8 +109,25 @@ pub fn write_file_with(path: &Path, fill: impl FnOnce(&mut fs::File) -> io::Resu
 
 /// Opens a file for output that must survive an interruption, and so cannot wait to be whole.
 pub fn create_stream(path: &Path) -> Result<fs::File> {
-    let opened = if is_stream(path) { fs::File::options().append(true).open(path) } else { fs::File::create(path) };
+    let opened = if is_stream(path) {
+        fs::File::options().append(true).open(path)
+    } else {
+        locks::claim(path).and_then(|file| file.set_len(0).map(|()| file))
+    };
     opened.doing(|| cannot_write(path))
+}
+
+/// Creates a file whole, unless the path is taken. Returns whether it did.
+pub fn write_new_file(path: &Path, bytes: &[u8]) -> Result<bool> {
+    let write = || {
+        let mut file = temporary_beside(&real_path(path)?)?;
+        file.write_all(bytes)?;
+        match file.persist_noclobber(path) {
+            Err(failed) if failed.error.kind() == io::ErrorKind::AlreadyExists => Ok(false),
+            result => result.map(|_| true).map_err(|failed| failed.error),
+        }
+    };
+    write().doing(|| cannot_write(path))
 }
 
 /// Creates a file that only its owner can read, and fails if the path is taken.
@@ -121,6 +165,6 @@ fn real_path(path: &Path) -> io::Result<PathBuf> {
 
 fn temporary_beside(real: &Path) -> io::Result<NamedTempFile> {
     // Created like any file, under the umask, and not owner-only as temporary files are.
-    let create = |path: &Path| fs::File::options().write(true).create_new(true).open(path);
+    let create = |path: &Path| fs::File::options().read(true).write(true).create_new(true).open(path);
     tempfile::Builder::new().prefix(".a2a-evidence-").make_in(real.with_file_name(""), create)
 }

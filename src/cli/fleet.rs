@@ -3,8 +3,10 @@
 use super::evidence::Evidence;
 use super::output::{OutputOptions, terminal_of};
 use super::progress::Progress;
+use super::resume::Journal;
 use super::sinks::{Files, Sinks};
-use super::{Exit, Result, journal, tell};
+use super::{Exit, Result, tell};
+use a2a_evidence::capture::Capture;
 use a2a_evidence::fleet::{self, Concurrency, Fleet, Shard};
 use a2a_evidence::judge::judge;
 use a2a_evidence::render::{self, Format};
@@ -33,7 +35,7 @@ pub struct FleetOptions {
     /// Scan only part I of N, split by host; I counts from 1
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
-    /// Keep the finished reports in this JSON Lines file, and add the rest to it
+    /// Write JSON Lines to this file, and continue the run in it if that was interrupted
     #[arg(long, value_name = "FILE", conflicts_with = "attest")]
     pub resume: Option<PathBuf>,
 }
@@ -53,22 +55,26 @@ impl FleetOptions {
     }
 }
 
-pub fn run(fleet: Fleet, options: &FleetOptions, output: &OutputOptions, evidence: Evidence) -> Result<Exit> {
+pub fn run(mut fleet: Fleet, options: &FleetOptions, output: &OutputOptions, evidence: Evidence) -> Result<Exit> {
     let shard = options.shard.unwrap_or(Shard::WHOLE);
     let mut pending: Vec<usize> =
         (0..fleet.entries.len()).filter(|index| shard.holds(&fleet.entries[*index].location)).collect();
     let total = pending.len();
     let is_interrupted = interruption()?;
+    let mut journal = options.resume.as_deref().map(|path| Journal::open(path, &fleet, &pending)).transpose()?;
+    fleet.shard_size = options.shard.map(|_| total);
+    fleet.run = journal.as_ref().and_then(Journal::next_run);
     let evidence = evidence.for_fleet()?;
     let files = if options.resume.is_some() { Files::Whole } else { Files::Streamed };
     let mut sinks = Sinks::open(output, files, options.resume.as_deref())?;
-    if let Some(path) = &options.resume {
-        journal::resume(path, &fleet, &evidence, &mut pending, &mut sinks)?;
+    if let Some(journal) = &mut journal {
+        journal.reuse(&fleet, &evidence, &mut pending, &mut sinks)?;
     }
 
     let (fleet, renderer) = (Arc::new(fleet), sinks.renderer().clone());
     let results = fleet::run(fleet.clone(), pending, options.concurrency(), move |index, capture| {
         let policy = &fleet.entries[index].setup.inspector.policy;
+        let capture = Capture { target: fleet.label(index), ..capture };
         let mut report = judge(&capture, policy);
         let saved = evidence.save(&capture, policy, &report, index);
         report.fleet = Some(fleet.place(index));
@@ -95,6 +101,7 @@ pub fn run(fleet: Fleet, options: &FleetOptions, output: &OutputOptions, evidenc
 
     let missing = total - sinks.tally.so_far().targets;
     let exit = conclude(sinks, missing, output.format)?;
+    journal.map_or(Ok(()), Journal::finish)?;
     if missing > 0 && is_interrupted.load(Ordering::Relaxed) {
         tell("Interrupted. The finished reports were written; `--resume FILE` continues from their JSON Lines.");
     }

@@ -8,6 +8,8 @@ mod files;
 mod fleet;
 mod inspection;
 mod journal;
+mod locks;
+mod merge;
 mod options;
 mod output;
 #[cfg(feature = "probe")]
@@ -16,6 +18,7 @@ mod progress;
 mod publish;
 mod reference;
 mod replay;
+mod resume;
 mod scan;
 #[cfg(feature = "serve")]
 mod serve;
@@ -55,7 +58,7 @@ enum Command {
     #[command(after_help = EXIT_CODES)]
     Probe(Box<probe::Arguments>),
     /// Combine the JSON Lines of shards into one result
-    Merge(journal::MergeArguments),
+    Merge(merge::Arguments),
     /// Judge a saved inspection again, offline
     Replay(replay::Arguments),
     /// Compare two cards by meaning; exit 1 unless every change is harmless
@@ -142,7 +145,8 @@ fn block_on<T>(work: impl Future<Output = T>) -> Result<T> {
 fn run() -> Result<Exit> {
     // Before clap, whose errors repeat arguments. The second form is the start of PEM in base64.
     let is_key = |argument: std::ffi::OsString| {
-        ["PRIVATE KEY", "LS0tLS1CRUdJTi"].iter().any(|sign| argument.to_string_lossy().contains(sign))
+        let text = argument.to_string_lossy();
+        text.contains("PRIVATE KEY") || text.contains("LS0tLS1CRUdJTi") || (text.contains('{') && text.contains("kty"))
     };
     if std::env::args_os().any(is_key) {
         return refuse("an argument holds a key; give the path of the key file");
@@ -151,7 +155,7 @@ fn run() -> Result<Exit> {
         Command::Scan(arguments) => scan::run(*arguments),
         #[cfg(feature = "probe")]
         Command::Probe(arguments) => probe::run(*arguments),
-        Command::Merge(arguments) => journal::merge(arguments),
+        Command::Merge(arguments) => merge::run(arguments),
         Command::Replay(arguments) => replay::run(arguments),
         Command::Diff(arguments) => diff::run(arguments),
         Command::VerifyAttestation(arguments) => attestation::run(arguments),

@@ -1,13 +1,16 @@
 //! `keygen` and `sign`.
 
-use super::files::{check_paths, write_file, write_new_private_file};
+use super::files::{check_paths, write_file, write_new_file, write_new_private_file};
+use super::locks;
 use super::output::print_document;
 use super::{Doing, Exit, Result, refuse, tell};
 use a2a_evidence::fetch::local;
 use a2a_evidence::limits;
 use a2a_evidence::publish::{self, KeyType, PrivateKey, Signed};
+use a2a_evidence::text::secrets::has_random_run;
 use clap::Args;
 use clap::builder::NonEmptyStringValueParser;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 #[derive(Args)]
@@ -51,6 +54,10 @@ pub struct SignArguments {
 }
 
 pub fn load_private_key(path: &Path) -> Result<PrivateKey> {
+    let given = path.to_string_lossy();
+    if !path.exists() && given.len() >= 40 && !given.contains('.') && has_random_run(&given) {
+        return refuse("there is no such key file; if that was the key itself, save it and give the file's path");
+    }
     let load = || -> Result<_> { Ok(PrivateKey::from_pem(&local::read_file(path, limits::SETTINGS_BYTES)?)?) };
     load().doing(|| format!("cannot use the key {}", path.display()))
 }
@@ -67,26 +74,41 @@ pub fn keygen(arguments: KeygenArguments) -> Result<Exit> {
     let new_pem = (!arguments.existing_key).then(|| PrivateKey::generate(arguments.alg));
     let key =
         new_pem.as_ref().map_or_else(|| load_private_key(key_path), |pem| Ok(PrivateKey::from_pem(pem.as_bytes())?))?;
-    let (new_key_path, old_key_path) = if new_pem.is_some() { (Some(key_path), None) } else { (None, Some(key_path)) };
-    check_paths(new_key_path.into_iter().chain([set_path]), old_key_path)?;
-
     let kid = arguments.kid.unwrap_or_else(|| key.public().thumbprint());
-    let extend = || -> Result<String> {
-        let existing = exists(set_path).then(|| local::read_file(set_path, limits::DOCUMENT_BYTES)).transpose()?;
-        Ok(publish::key_set_with(existing, &key, &kid)?)
-    };
-    let set = extend().doing(|| format!("cannot add to the key set {}", set_path.display()))?;
+    if key_path == set_path {
+        return refuse(format!("{} is given for two outputs", key_path.display()));
+    }
     if let Some(pem) = &new_pem {
         write_new_private_file(key_path, pem.as_bytes())?;
     }
-    write_file(set_path, set.as_bytes())
-        .inspect_err(|_| new_key_path.into_iter().for_each(|path| _ = std::fs::remove_file(path)))?;
-    new_key_path
-        .into_iter()
-        .for_each(|path| tell(&format!("Wrote the private key to {}. Keep it secret.", path.display())));
+    let published = add_to_set(set_path, &key, &kid, arguments.append);
+    if new_pem.is_some() && published.is_err() {
+        let _ = std::fs::remove_file(key_path);
+    }
+    published.doing(|| format!("cannot add to the key set {}", set_path.display()))?;
+    if new_pem.is_some() {
+        tell(&format!("Wrote the private key to {}. Keep it secret.", key_path.display()));
+    }
     tell(&format!("Wrote the {} public key {kid} to {}.", key.algorithm(), set_path.display()));
     tell("Publish that file on the card's origin, for example at /.well-known/jwks.json.");
     Ok(Exit::Pass)
+}
+
+/// Runs that add to one set take turns, so that none loses another's key.
+fn add_to_set(path: &Path, key: &PrivateKey, kid: &str, may_exist: bool) -> Result<()> {
+    let alone = publish::key_set_with(None, key, kid)?;
+    if path.exists() && !path.is_file() {
+        return write_file(path, alone.as_bytes());
+    }
+    if !path.exists() && write_new_file(path, alone.as_bytes())? {
+        return Ok(());
+    }
+    if !may_exist {
+        return refuse("it exists; pass --append to add the key to it");
+    }
+    let (held, mut existing) = (locks::wait_for(path)?, Vec::new());
+    (&held).take(limits::DOCUMENT_BYTES as u64).read_to_end(&mut existing)?;
+    write_file(path, publish::key_set_with(Some(existing), key, kid)?.as_bytes())
 }
 
 pub fn sign(arguments: SignArguments) -> Result<Exit> {

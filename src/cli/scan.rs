@@ -34,9 +34,11 @@ pub fn run(arguments: Arguments) -> Result<Exit> {
     let entries = &gatherer.entries;
 
     let is_fleet = gatherer.is_a_list || entries.len() > 1 || arguments.fleet.implies_a_fleet();
-    let cards = entries
-        .iter()
-        .filter_map(|entry| if let Location::File(path) = &entry.location { Some(path.as_path()) } else { None });
+    let cards = entries.iter().filter_map(|entry| match &entry.location {
+        Location::File(path) => Some(path.as_path()),
+        Location::Stdin => Some(Path::new("/dev/stdin")),
+        _ => None,
+    });
     let outputs = arguments.output_files().chain(options.evidence.bundle.as_deref().filter(|_| !is_fleet));
     check_paths(outputs, arguments.input_files().chain(gatherer.settings_files()).chain(cards))?;
     if is_fleet {

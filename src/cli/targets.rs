@@ -92,7 +92,8 @@ impl<'a> Gatherer<'a> {
                     setup.and_then(|setup| self.add(location, setup)).doing(|| format!("line {line}"))?;
                 }
             } else {
-                targets_file::read_list(&text, &folder)
+                targets_file::read_list(&text, &folder)?
+                    .into_iter()
                     .try_for_each(|location| self.add(location, self.listed.clone()))?;
             }
             if self.entries.len() == before { refuse("it lists no target") } else { Ok(()) }

@@ -1,10 +1,10 @@
 //! Walks two normalised cards, and classifies each difference. What has no rule needs review.
 
-use super::Change;
 use super::Class::{self, Breaking, Harmless, Review, Security};
+use super::harmless::{is_common_media_type, is_version_step};
 use super::pair::{Pair, Side};
+use super::{Change, Changes};
 use crate::card::endpoints::parse_absolute;
-use crate::card::fields::is_media_type;
 use crate::card::{exposure, v1};
 use crate::json::Json;
 use crate::text::{abridge, quote};
@@ -18,33 +18,29 @@ pub enum Endpoints {
     Removed,
 }
 
-pub fn cards<'a>(old: &'a Json<'a>, new: &'a Json<'a>, counted: Endpoints, changes: &mut Vec<Change>) {
+pub fn cards<'a>(old: &'a Json<'a>, new: &'a Json<'a>, counted: Endpoints, out: &mut Changes) {
     let card = Pair { old: Some(old), new: Some(new), name: "", parent: new.id };
-    let mut out = Changes(changes);
     for field in card.members() {
         match field.name {
-            "supportedInterfaces" if field.can_be(Json::is_array) => endpoints(field, counted, &mut out),
-            "securitySchemes" if field.can_be(Json::is_object) => schemes(field, &mut out),
-            "securityRequirements" | "security_requirements" | "security" => requirements(field, "the card", &mut out),
-            "capabilities" if field.can_be(Json::is_object) => capabilities(field, &mut out),
-            "skills" if field.can_be(Json::is_array) => skills(field, card, &mut out),
-            "defaultInputModes" | "defaultOutputModes" => modes(field, "the card", &mut out),
-            "version" if field.new.and_then(Json::as_str).is_some_and(is_plain_version) => {
-                out.field(Harmless, field, "the card")
-            }
+            "supportedInterfaces" if field.can_be(Json::is_array) => endpoints(field, counted, out),
+            "securitySchemes" if field.can_be(Json::is_object) => schemes(field, out),
+            "securityRequirements" | "security_requirements" | "security" => requirements(field, "the card", out),
+            "capabilities" if field.can_be(Json::is_object) => capabilities(field, out),
+            "skills" if field.can_be(Json::is_array) => skills(field, card, out),
+            "defaultInputModes" | "defaultOutputModes" => modes(field, "the card", out),
+            "version" if steps_forward(field) => out.field(Harmless, field, "the card"),
             "supportedInterfaces" | "securitySchemes" => out.field(Security, field, "the card"),
             _ => out.field(Review, field, "the card"),
         }
     }
 }
 
-fn is_plain_version(text: &str) -> bool {
-    text.len() <= 40 && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".-+".contains(&byte))
+fn steps_forward(version: Pair) -> bool {
+    let [old, new] = [version.old, version.new].map(|side| side.and_then(Json::as_str));
+    old.zip(new).is_some_and(|(old, new)| is_version_step(old, new))
 }
 
-struct Changes<'c>(&'c mut Vec<Change>);
-
-impl Changes<'_> {
+impl Changes {
     /// Records `pair` if its sides differ.
     fn add(&mut self, class: Class, pair: Pair, subject: &str) {
         let verb = match (pair.old, pair.new) {
@@ -55,7 +51,7 @@ impl Changes<'_> {
         };
         let shown = |side: Side| side.map(|value| show(pair.name, value));
         let owners = [&v1::CARD, &v1::SKILL, &v1::CAPABILITIES];
-        self.0.push(Change {
+        self.push(class, || Change {
             lost_field: owners
                 .iter()
                 .find_map(|owner| owner.field(pair.name))
@@ -74,7 +70,7 @@ impl Changes<'_> {
     }
 }
 
-fn show(name: &str, value: &Json) -> String {
+pub fn show(name: &str, value: &Json) -> String {
     let named = value.clone().wrapped_in(name);
     if exposure::find(&named).iter().any(|found| found.is_credential()) {
         return "(withheld: it holds a credential)".to_owned();
@@ -223,8 +219,7 @@ fn skills(list: Pair, card: Pair, out: &mut Changes) {
 
 fn modes(list: Pair, owner: &str, out: &mut Changes) {
     let elements = list.elements("", Json::to_jcs);
-    let is_plain_addition =
-        |pair: &Pair| pair.new.and_then(Json::as_str).is_some_and(|mode| is_media_type(mode) && !mode.contains(';'));
+    let is_plain_addition = |pair: &Pair| pair.new.and_then(Json::as_str).is_some_and(is_common_media_type);
     let class = if elements.iter().any(|pair| pair.new.is_none()) {
         Breaking
     } else if list.old.is_some()

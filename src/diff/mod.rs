@@ -1,16 +1,19 @@
 //! Compares two cards by what they mean.
 
 mod compare;
+mod entries;
+mod harmless;
 mod pair;
 mod signing;
-mod upgrade;
 mod view;
 
+pub use entries::remarks;
 pub use signing::Signing;
-pub use upgrade::requirement_as_v1;
 
 use crate::card::{Card, Shape};
-use crate::json::NodeId;
+use crate::json::{Json, NodeId};
+use crate::limits;
+use crate::signature::Assessment;
 use crate::text::quote;
 use compare::Endpoints;
 use schemars::JsonSchema;
@@ -62,51 +65,107 @@ impl Change {
     }
 }
 
+/// Lists changes as far as a report has room, and counts the rest.
+#[derive(Default)]
+struct Changes {
+    listed: Vec<Change>,
+    /// By class.
+    bytes: [usize; 4],
+    unlisted: [usize; 4],
+}
+
+impl Changes {
+    fn push(&mut self, class: Class, describe: impl FnOnce() -> Change) {
+        if self.bytes[class as usize] > limits::CHANGE_BYTES {
+            self.unlisted[class as usize] += 1;
+            return;
+        }
+        let change = describe();
+        let texts = [Some(&change.message), change.before.as_ref(), change.after.as_ref()];
+        self.bytes[class as usize] += size_of::<Change>() + texts.into_iter().flatten().map(String::len).sum::<usize>();
+        self.listed.push(change);
+    }
+
+    fn finish(mut self) -> Vec<Change> {
+        let mut seen = HashSet::new();
+        self.listed.retain(|change| seen.insert((change.message.clone(), change.before.clone(), change.after.clone())));
+        for class in [Class::Security, Class::Breaking, Class::Review, Class::Harmless] {
+            if let count @ 1.. = self.unlisted[class as usize] {
+                let message = format!("There are {count} more changes of this class than a report lists.");
+                self.listed.push(Change::new(class, NodeId::default(), message));
+            }
+        }
+        self.listed
+    }
+}
+
 /// What changed between two cards and between their signatures, the gravest first.
-pub fn changes(old: (Card, &Signing), new: (Card, &Signing)) -> Vec<Change> {
-    let mut changes = content_changes(old.0, new.0);
-    changes.extend(new_shadows(old.0, new.0));
+pub fn changes(old: Card, old_signing: &Signing, new: Card, assessment: &Assessment) -> Vec<Change> {
+    let mut changes = Changes::default();
+    compare_content(old, new, &mut changes);
+    compare_shadows(old, new, &mut changes);
+    let mut changes = changes.finish();
     let is_same_content = changes.is_empty();
-    changes.extend(signing::change(old, new, is_same_content));
+    let of_signing = signing::change((old, old_signing), (new, &Signing::of(assessment)), is_same_content);
+    let is_explained = of_signing.as_ref().is_some_and(|change| change.class != Class::Harmless);
+    changes.extend(of_signing);
+    changes.extend(entries::new_text(old, new));
+    if !is_explained {
+        changes.extend(entries::new_idle_entries(old, new, assessment, is_same_content));
+    }
     changes.sort_by_key(|change| change.class);
     changes
 }
 
+/// The changes in a server's card for 0.3 clients, when only its main card was approved.
+pub fn departures_for_legacy_clients(main: Card, other: Card, assessment: &Assessment) -> Vec<Change> {
+    let mut changes = legacy_content_changes(main, other);
+    changes.extend(entries::new_text(main, other));
+    changes.extend(entries::new_idle_entries(main, other, assessment, true));
+    changes
+}
+
+/// What 0.3 clients read in the card that a server keeps for them, and no client reads in its main card.
+pub fn legacy_content_changes(main: Card, other: Card) -> Vec<Change> {
+    fn reading(card: Card) -> Option<Json> {
+        card.legacy_reading().or_else(|| card.v1_reading())
+    }
+    let mut changes = Changes::default();
+    compare_readings(reading(main), reading(other), Endpoints::Added, &mut changes);
+    changes.finish()
+}
+
 /// The one kind of spelled-out default that is a change.
-fn new_shadows(old: Card, new: Card) -> Vec<Change> {
+fn compare_shadows(old: Card, new: Card, out: &mut Changes) {
     let earlier: HashSet<String> = old.shadowing_defaults().into_iter().map(|id| old.root.pointer_to(id)).collect();
-    let change = |id| {
-        let pointer = Some(new.root.pointer_to(id)).filter(|pointer| !earlier.contains(pointer))?;
-        let message =
-            format!("The default at {} now hides that field's other form from some clients.", quote(&pointer));
-        Some(Change::new(Class::Security, id, message))
-    };
-    new.shadowing_defaults().into_iter().filter_map(change).collect()
+    for id in new.shadowing_defaults() {
+        let pointer = new.root.pointer_to(id);
+        if !earlier.contains(&pointer) {
+            let message =
+                format!("The default at {} now hides that field's other form from some clients.", quote(&pointer));
+            out.push(Class::Security, || Change::new(Class::Security, id, message));
+        }
+    }
 }
 
 /// Clients of each version read a hybrid differently, so each reading is compared.
-fn content_changes(old: Card, new: Card) -> Vec<Change> {
-    let (old_readings, new_readings) = (view::readings(old), view::readings(new));
-    let (old_views, new_views) = (view::normalised(&old_readings), view::normalised(&new_readings));
-    let mut changes = Vec::new();
-    for version in 0..2 {
+fn compare_content<'a>(old: Card<'a>, new: Card<'a>, out: &mut Changes) {
+    let (v1, legacy) = (Card::v1_reading as fn(&Card<'a>) -> _, Card::legacy_reading as fn(&Card<'a>) -> _);
+    for (own, other) in [(v1, legacy), (legacy, v1)] {
         // A hybrid's half that is new, or gone, is held against what the other card has instead.
-        let (old_view, new_view, endpoints) = match (&old_views[version], &new_views[version]) {
-            (Some(old_view), Some(new_view)) => (Some(old_view), Some(new_view), Endpoints::All),
-            (None, Some(half)) if new.shape == Shape::Hybrid => {
-                (old_views[1 - version].as_ref(), Some(half), Endpoints::Added)
-            }
-            (Some(half), None) if old.shape == Shape::Hybrid => {
-                (Some(half), new_views[1 - version].as_ref(), Endpoints::Removed)
-            }
-            (None, Some(new_view)) => (old_views[1 - version].as_ref(), Some(new_view), Endpoints::All),
+        let (old_reading, new_reading, endpoints) = match (own(&old), own(&new)) {
+            (Some(before), Some(after)) => (Some(before), Some(after), Endpoints::All),
+            (None, Some(half)) if new.shape == Shape::Hybrid => (other(&old), Some(half), Endpoints::Added),
+            (Some(half), None) if old.shape == Shape::Hybrid => (Some(half), other(&new), Endpoints::Removed),
+            (None, Some(after)) => (other(&old), Some(after), Endpoints::All),
             (_, None) => continue,
         };
-        if let Some((old_view, new_view)) = old_view.zip(new_view) {
-            compare::cards(old_view, new_view, endpoints, &mut changes);
-        }
+        compare_readings(old_reading, new_reading, endpoints, out);
     }
-    let mut seen = HashSet::new();
-    changes.retain(|change| seen.insert((change.message.clone(), change.before.clone(), change.after.clone())));
-    changes
+}
+
+fn compare_readings(old: Option<Json>, new: Option<Json>, endpoints: Endpoints, out: &mut Changes) {
+    if let (Some(old), Some(new)) = (&old, &new) {
+        compare::cards(&view::normalised(old), &view::normalised(new), endpoints, out);
+    }
 }

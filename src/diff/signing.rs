@@ -2,7 +2,7 @@
 
 use super::{Change, Class};
 use crate::card::Card;
-use crate::signature::{Assessment, Outcome, Verdict};
+use crate::signature::{Assessment, Verdict};
 use crate::text::abridge;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
@@ -16,16 +16,14 @@ pub struct Signing {
     pub thumbprints: BTreeSet<String>,
     /// Each signature's `kid` and `jku`, which is all there is to go by without keys.
     pub names: BTreeSet<String>,
-    /// Whether there was a key set to look in, so that an unavailable key is really gone.
+    /// Whether the keys were supplied or their origin answered, so that an unavailable key is really gone.
     pub had_keys: bool,
 }
 
 impl Signing {
     pub fn of(assessment: &Assessment) -> Self {
         let signatures = assessment.signatures.iter();
-        let genuine = signatures
-            .clone()
-            .filter(|checked| matches!(checked.outcome, Outcome::Verified(_) | Outcome::OtherPayload { .. }));
+        let genuine = signatures.clone().filter(|checked| checked.outcome.is_genuine());
         let names = signatures.map(|checked| {
             [&checked.header.kid, &checked.header.jku].into_iter().flatten().cloned().collect::<Vec<_>>().join(" at ")
         });
@@ -74,8 +72,8 @@ pub fn change(
         (DoesNotVerify, DoesNotVerify | NotAccepted) if !old.thumbprints.is_empty() && new.thumbprints.is_empty() => {
             of_verdict(Class::Security, "The signature no longer matches its key.")
         }
-        (Verified, KeyUnavailable) if new.had_keys => {
-            of_verdict(Class::Security, "The signing key is no longer in the key set.")
+        (_, KeyUnavailable) if new.had_keys && !old.thumbprints.is_empty() => {
+            of_verdict(Class::Security, "The signing key is no longer in the key set, or the set is gone.")
         }
         (KeyUnavailable, KeyUnavailable) if is_same_signature && !is_same_content => {
             of_verdict(Class::Review, "The card changed and its signature did not, so it cannot cover both.")
@@ -89,6 +87,10 @@ pub fn change(
             "The signature holds and the earlier one does not, so its `kid` may now name another key.",
         ),
         _ if !new_keys.is_subset(old_keys) => of_keys(Class::Review, "Another key now signs too."),
+        _ if !new.names.is_subset(&old.names) => {
+            let names = [old, new].map(|side| Vec::from_iter(side.names.iter().cloned()).join(", "));
+            Some(base(Class::Review, "A signature has another `kid` or `jku`.", names))
+        }
         _ if new_keys != old_keys && new.names.len() >= old.names.len() => {
             of_keys(Class::Security, "One of the signatures no longer holds.")
         }

@@ -1,41 +1,14 @@
 //! A card as one version's clients read it, written so that equal meanings are equal trees.
 
-use super::upgrade::{self, Parts, map_entries, map_items};
 use crate::address;
 use crate::card::endpoints::parse_absolute;
 use crate::card::fields::{Field, Format, Kind, Message};
-use crate::card::{Card, Shape, legacy, v1};
+use crate::card::upgrade::map_entries;
+use crate::card::v1;
 use crate::json::{Json, Member, Value};
 
-/// The v1.0 reading and the 0.3 reading, both in the v1.0 shape.
-pub type Readings<'a> = [Option<Json<'a>>; 2];
-
-pub fn readings(card: Card) -> Readings {
-    match card.shape {
-        Shape::V1 => [Some(card.root.clone()), None],
-        Shape::Legacy => [None, Some(upgrade::card(card.root, false))],
-        Shape::Hybrid => [Some(without_legacy_half(card.root)), Some(upgrade::card(card.root, true))],
-    }
-}
-
-pub fn normalised<'a>(readings: &'a Readings<'a>) -> Readings<'a> {
-    readings.each_ref().map(|reading| Some(normalise(reading.as_ref()?, Kind::Message(&v1::CARD), "")))
-}
-
-fn without_legacy_half<'a>(root: &'a Json<'a>) -> Json<'a> {
-    let without = |object: &'a Json<'a>, old: Option<&Message>, current: &Message| {
-        let mut parts = Parts::of(object);
-        let only_old = old.iter().flat_map(|old| old.fields).filter(|field| current.field(field.name).is_none());
-        only_old.for_each(|field| _ = parts.take(field.name));
-        parts
-    };
-    let mut card = without(root, Some(&legacy::CARD), &v1::CARD);
-    card.map("capabilities", |flags| without(flags, Some(&legacy::CAPABILITIES), &v1::CAPABILITIES).finish());
-    card.map("skills", |skills| map_items(skills, |skill| without(skill, Some(&legacy::SKILL), &v1::SKILL).finish()));
-    card.map("securitySchemes", |schemes| {
-        map_entries(schemes, |scheme| without(scheme, legacy::declared_scheme(scheme), &v1::SCHEME).finish())
-    });
-    card.finish()
+pub fn normalised<'a>(reading: &'a Json<'a>) -> Json<'a> {
+    normalise(reading, Kind::Message(&v1::CARD), "")
 }
 
 fn normalise<'a>(node: &'a Json<'a>, kind: Kind, field_name: &str) -> Json<'a> {
@@ -51,7 +24,7 @@ fn normalise<'a>(node: &'a Json<'a>, kind: Kind, field_name: &str) -> Json<'a> {
                 items.sort_by_cached_key(Json::to_jcs);
                 items.dedup_by(|a, b| a.as_str().is_some() && a.as_str() == b.as_str());
             }
-            node.with(Value::Array(items))
+            node.with(Value::Array(items.into()))
         }
         (Kind::Message(message), _) => normalise_fields(node, message),
         _ => node.clone(),
@@ -89,15 +62,28 @@ fn is_unset(value: &Json, kind: Kind) -> bool {
 
 fn usual_spelling(text: &str, format: Format, field_name: &str) -> Option<String> {
     match format {
-        Format::Endpoint | Format::AuthUrl | Format::Link if text.starts_with("http") => {
-            parse_absolute(text).ok().filter(address::is_web).map(String::from)
-        }
+        Format::Endpoint | Format::AuthUrl | Format::Link => usual_url(text),
         Format::ProtocolVersion => match text.split('.').collect::<Vec<_>>()[..] {
-            [major, minor, patch] if patch.parse::<u32>().is_ok() => Some(format!("{major}.{minor}")),
+            [major, minor, patch] if patch.parse::<u16>().is_ok() && patch.len() <= 5 => {
+                Some(format!("{major}.{minor}"))
+            }
             _ => None,
         },
         Format::MediaType => Some(text.to_ascii_lowercase()),
         Format::Identifier if matches!(field_name, "scheme" | "header") => Some(text.to_ascii_lowercase()),
         _ => None,
     }
+}
+
+/// Evens out only what can hold no words: the case of the scheme and host, a default port, and an empty path.
+/// A parser would also drop `/any-text/..`, which a model reads.
+fn usual_url(text: &str) -> Option<String> {
+    let url = parse_absolute(text).ok().filter(address::is_web)?;
+    let authority_start = text.find("://")? + 3;
+    let (origin, rest) =
+        text.split_at(text[authority_start..].find(['/', '?', '#']).map_or(text.len(), |at| authority_start + at));
+    let usual = url.origin().ascii_serialization();
+    let with_port = format!("{usual}:{}", url.port_or_known_default()?);
+    let is_plain = origin.eq_ignore_ascii_case(&usual) || origin.eq_ignore_ascii_case(&with_port);
+    is_plain.then(|| format!("{usual}{}{rest}", if rest.starts_with('/') { "" } else { "/" }))
 }

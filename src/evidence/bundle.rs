@@ -1,25 +1,29 @@
 //! One file with all that is needed to judge an inspection again. `docs/evidence.md` has the format.
 //!
-//! Bundles are stored data. As in a report, an enumeration may gain a value. Any other change to
-//! what these types write needs a new format version, a reader for the old one, and a sample in
+//! Bundles are stored data. As in a report, an enumeration may gain a value, and an object an
+//! optional member. Any other change to what these types write needs a new format version, a reader for the old one, and a sample in
 //! `tests/stored`.
 
+use super::consistency;
+use super::replay::Stated;
 use crate::capture::probe::{Probe, ProbedInterface};
 use crate::capture::{Attempt, Baseline, Capture, Delivery, Document, SourceKind};
 use crate::diff::Signing;
 use crate::digest::sha256_hex;
 use crate::failure::Failure;
+use crate::judge::judge;
 use crate::policy::{Policy, Settings};
 use crate::report::Report;
-use crate::signature::{KeyRetrieval, KeySet};
+use crate::signature::{KeyRetrieval, KeySet, KeySetError, protected_text};
 
-use crate::text::{self, KnownSecrets, quote_up_to, visible};
+use crate::text::{self, KnownSecrets, head, quote_up_to, visible};
 use crate::{card, limits, render};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use jiff::Timestamp;
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::value::RawValue;
 use std::sync::Arc;
 use url::Url;
 
@@ -29,8 +33,7 @@ const FORMAT_VERSION: u64 = 1;
 pub struct Bundle {
     pub capture: Capture,
     pub policy: Policy,
-    /// What the collector concluded. A statement, never an input to judging.
-    pub stored_report: Value,
+    pub stated: Stated,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -43,6 +46,10 @@ pub enum BundleError {
     Newer(u64),
     #[error("it is damaged: {0}")]
     Damaged(String),
+    #[error("it contradicts itself: {0}")]
+    Contradictory(&'static str),
+    #[error("it is past the limit on {0}")]
+    TooLarge(&'static str),
     #[error("the bytes of its {0} do not match their digest; it was changed after it was written")]
     Altered(&'static str),
     #[error("the server's answer repeats a credential that was sent to it, and a bundle holds no credentials")]
@@ -51,9 +58,11 @@ pub enum BundleError {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Label {
+struct Label<'a> {
     format: String,
     format_version: u64,
+    #[serde(borrow)]
+    report: Option<&'a RawValue>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -68,6 +77,8 @@ struct Stored<R> {
     attempts: Vec<Attempt>,
     card: Retrieved,
     delivery: Option<Delivery>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    other_version: Option<StoredOtherVersion>,
     key_sets: Vec<StoredKeySet>,
     supplied_keys: Option<Bytes>,
     baseline: Option<StoredBaseline>,
@@ -102,6 +113,17 @@ struct StoredKeySet {
 struct StoredBaseline {
     card: Bytes,
     signing: Option<Signing>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    keys: Option<Bytes>,
+    #[serde(rename = "otherVersion", skip_serializing_if = "Option::is_none")]
+    other_version: Option<Box<StoredBaseline>>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct StoredOtherVersion {
+    card: Retrieved,
+    delivery: Option<Delivery>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -133,6 +155,10 @@ impl Bytes {
             _ => Err(BundleError::Altered(what)),
         }
     }
+
+    fn open_keys(&self, what: &'static str) -> Result<Arc<KeySet>, BundleError> {
+        KeySet::supplied(self.open(what)?).map(Arc::new).map_err(unusable)
+    }
 }
 
 impl Retrieved {
@@ -148,15 +174,77 @@ impl Retrieved {
     }
 }
 
+impl StoredBaseline {
+    /// Its keys matter only to a card without an origin.
+    fn new(baseline: &Baseline, needs_keys: bool) -> Self {
+        Self {
+            card: Bytes::new(&baseline.bytes),
+            signing: baseline.signing.clone(),
+            keys: if needs_keys { baseline.keys.as_ref().map(|keys| Bytes::new(keys.bytes())) } else { None },
+            other_version: baseline.other_version.as_ref().map(|other| Self::new(other, false).into()),
+        }
+    }
+
+    fn open(self) -> Result<Baseline, BundleError> {
+        Ok(Baseline {
+            bytes: self.card.open("baseline")?,
+            signing: self.signing,
+            keys: self.keys.map(|keys| keys.open_keys("baseline's keys")).transpose()?,
+            other_version: self.other_version.map(|other| other.open().map(Box::new)).transpose()?,
+        })
+    }
+}
+
+impl<R> Stored<R> {
+    fn check_size(&self) -> Result<(), BundleError> {
+        let other = self.other_version.as_ref();
+        let results = [&self.card]
+            .into_iter()
+            .chain(other.map(|other| &other.card))
+            .chain(self.key_sets.iter().map(|set| &set.result));
+        let failures: Vec<_> = results
+            .filter_map(|result| if let Retrieved::Failure(failure) = result { Some(failure) } else { None })
+            .collect();
+        let account = (
+            (&self.requested_url, &self.attempts, &self.delivery, other.map(|other| &other.delivery), failures),
+            (&self.policy.name, &self.policy.version, self.probe.as_ref().map(|probe| &probe.interfaces)),
+        );
+        if self.target.len() > limits::TARGET_BYTES {
+            Err(BundleError::TooLarge("the length of a target"))
+        } else if self.key_sets.len() > 3 * limits::SIGNATURES {
+            Err(BundleError::TooLarge("key sets"))
+        } else if serde_json::to_writer(&mut vec![0; limits::BUNDLE_ACCOUNT_BYTES][..], &account).is_err() {
+            Err(BundleError::TooLarge("the account of its requests"))
+        } else {
+            Ok(())
+        }
+    }
+}
+
+/// Before any tree is built. Pinned keys are JSON within a string, so what is in strings counts too.
+fn check_density(text: &str, report: &str) -> Result<(), BundleError> {
+    let marks = |text: &str| text.bytes().filter(|byte| b"{[,".contains(byte)).count() + text.matches("\\u").count();
+    if text.len() - report.len() > limits::BUNDLE_EVIDENCE_BYTES || marks(text) - marks(report) > limits::BUNDLE_VALUES
+    {
+        return Err(BundleError::TooLarge("the size of what it holds besides its report"));
+    }
+    Ok(())
+}
+
 pub fn write(capture: &Capture, policy: &Policy, report: &Report) -> Result<String, BundleError> {
-    if repeats_a_credential(capture) {
+    if repeats_a_credential(capture) || masks_a_credential(capture, policy, report) {
         return Err(BundleError::HoldsCredential);
     }
     let key_set = |retrieval: &KeyRetrieval| StoredKeySet {
         url_sha256: retrieval.url_sha256.clone(),
         result: Retrieved::new(retrieval.result.as_ref().map(|set| set.bytes())),
     };
-    Ok(render::json::pretty(&Stored {
+    let other_version = capture.other_version.as_ref().map(|result| StoredOtherVersion {
+        card: Retrieved::new(result.as_ref().map(|document| &document.bytes[..])),
+        delivery: result.as_ref().ok().and_then(|document| document.delivery.clone()),
+    });
+    let stored = Stored {
+        other_version,
         format: FORMAT.to_owned(),
         format_version: FORMAT_VERSION,
         target: capture.target.clone(),
@@ -168,10 +256,7 @@ pub fn write(capture: &Capture, policy: &Policy, report: &Report) -> Result<Stri
         delivery: capture.delivery().cloned(),
         key_sets: capture.key_sets.iter().map(key_set).collect(),
         supplied_keys: capture.supplied_keys.as_ref().map(|keys| Bytes::new(keys.bytes())),
-        baseline: capture
-            .baseline
-            .as_ref()
-            .map(|old| StoredBaseline { card: Bytes::new(&old.bytes), signing: old.signing.clone() }),
+        baseline: capture.baseline.as_ref().map(|old| StoredBaseline::new(old, capture.card_url().is_none())),
         probe: capture.probe.as_ref().map(|probe| StoredProbe {
             interfaces: probe.interfaces.clone(),
             extended_card: probe.extended_card.as_deref().map(Bytes::new),
@@ -182,7 +267,18 @@ pub fn write(capture: &Capture, policy: &Policy, report: &Report) -> Result<Stri
             settings: policy.settings().clone(),
         },
         report,
-    }))
+    };
+    stored.check_size()?;
+    let text = render::json::pretty(&stored);
+    outline(&text)?;
+    Ok(text)
+}
+
+/// A replay knows no credentials, so it would show the one that the report masks.
+fn masks_a_credential(capture: &Capture, policy: &Policy, report: &Report) -> bool {
+    let text = |report: &Report| serde_json::to_string(report).expect("reports are plain data");
+    !capture.withheld.is_empty()
+        && text(&judge(&Capture { withheld: Vec::new(), ..capture.clone() }, policy)) != text(report)
 }
 
 fn repeats_a_credential(capture: &Capture) -> bool {
@@ -192,28 +288,46 @@ fn repeats_a_credential(capture: &Capture) -> bool {
     !known.is_empty()
         && documents.any(|bytes| {
             let text = text::decode_lossy(bytes);
-            let is_escaped_in = |card: card::Card| !card::exposure::find_known(card.root, &known).is_empty();
-            !known.find(&text).is_empty() || card::with_card(bytes, is_escaped_in) == Some(true)
+            let is_in_a_header = |card: card::Card| {
+                let entries = card.root.field_items("signatures").iter();
+                let mut headers = entries.filter_map(|entry| protected_text(entry.get_str("protected")?).ok());
+                headers.any(|header| !known.find(&header).is_empty())
+            };
+            !known.find(&text).is_empty() || card::with_card(bytes, is_in_a_header) == Some(true)
         })
+}
+
+fn damaged(error: serde_json::Error) -> BundleError {
+    BundleError::Damaged(quote_up_to(&head(&error.to_string(), 4096).replace('`', "'"), 200))
+}
+
+fn unusable(error: KeySetError) -> BundleError {
+    BundleError::Damaged(format!("a key set is unusable: {error}"))
+}
+
+/// The text of the stored report, if this is a bundle that can be read.
+fn outline(text: &str) -> Result<&str, BundleError> {
+    match serde_json::from_str::<Label>(text) {
+        Ok(label) if label.format != FORMAT => Err(BundleError::NotABundle),
+        Ok(label) if label.format_version > FORMAT_VERSION => Err(BundleError::Newer(label.format_version)),
+        Ok(label) => {
+            let report = label.report.map_or("", RawValue::get);
+            check_density(text, report).map(|()| report)
+        }
+        Err(_) if !head(text, 100).contains(FORMAT) => Err(BundleError::NotABundle),
+        Err(error) if error.is_eof() => Err(BundleError::Truncated),
+        Err(error) => Err(damaged(error)),
+    }
 }
 
 pub fn read(bytes: &[u8]) -> Result<Bundle, BundleError> {
     let text = text::decode_lossy(bytes);
-    let damaged =
-        |error: serde_json::Error| BundleError::Damaged(quote_up_to(&error.to_string().replace('`', "'"), 200));
-    match serde_json::from_str::<Label>(&text) {
-        Ok(label) if label.format != FORMAT => return Err(BundleError::NotABundle),
-        Ok(label) if label.format_version > FORMAT_VERSION => return Err(BundleError::Newer(label.format_version)),
-        Ok(_) => {}
-        Err(_) if !text::head(&text, 100).contains(FORMAT) => return Err(BundleError::NotABundle),
-        Err(error) if error.is_eof() => return Err(BundleError::Truncated),
-        Err(error) => return Err(damaged(error)),
+    let stated = Stated::read(outline(&text)?);
+    let stored: Stored<IgnoredAny> = serde_json::from_str(&text).map_err(damaged)?;
+    stored.check_size()?;
+    if stored.delivery.is_some() && matches!(stored.card, Retrieved::Failure(_)) {
+        return Err(BundleError::Contradictory("it has a `delivery` and no card"));
     }
-    let stored: Stored<Value> = serde_json::from_str(&text).map_err(damaged)?;
-    if (stored.kind == SourceKind::Url && matches!(stored.card, Retrieved::Bytes(_))) != stored.delivery.is_some() {
-        return Err(BundleError::Damaged("its `kind` and `delivery` disagree".to_owned()));
-    }
-    let unusable = |error| BundleError::Damaged(format!("a key set is unusable: {error}"));
     let mut key_sets = Vec::new();
     for StoredKeySet { url_sha256, result } in stored.key_sets {
         let result = match result.open("key set")? {
@@ -222,8 +336,9 @@ pub fn read(bytes: &[u8]) -> Result<Bundle, BundleError> {
         };
         key_sets.push(KeyRetrieval { url_sha256, result });
     }
-    let supplied = stored.supplied_keys.map(|keys| KeySet::supplied(keys.open("supplied keys")?).map_err(unusable));
-    let baseline = stored.baseline.map(|old| Ok(Baseline { bytes: old.card.open("baseline")?, signing: old.signing }));
+    let other_version = stored.other_version.map(|StoredOtherVersion { card, delivery }| {
+        Ok(card.open("other version's card")?.map(|bytes| Document { bytes, delivery }))
+    });
     let probe = stored.probe.map(|StoredProbe { mut interfaces, extended_card }| {
         let checks = interfaces.iter_mut().flat_map(|interface| &mut interface.checks);
         checks.for_each(|check| check.detail = visible(&check.detail).into_owned());
@@ -238,24 +353,12 @@ pub fn read(bytes: &[u8]) -> Result<Bundle, BundleError> {
         attempts: stored.attempts,
         card: stored.card.open("card")?.map(|bytes| Document { bytes, delivery: stored.delivery }),
         key_sets,
-        supplied_keys: supplied.transpose()?.map(Arc::new),
-        baseline: baseline.transpose()?.map(Arc::new),
+        other_version: other_version.transpose()?,
+        supplied_keys: stored.supplied_keys.map(|keys| keys.open_keys("supplied keys")).transpose()?,
+        baseline: stored.baseline.map(StoredBaseline::open).transpose()?.map(Arc::new),
         withheld: Vec::new(),
     };
+    consistency::check(&capture).map_err(BundleError::Contradictory)?;
     let policy = Policy::new(stored.policy.name, stored.policy.version, stored.policy.settings);
-    Ok(Bundle { capture, policy, stored_report: stored.report })
-}
-
-impl Bundle {
-    /// The top-level members in which `report` departs from the stored one, the tool's version aside.
-    pub fn departures(&self, report: &Report) -> Vec<String> {
-        let fresh = serde_json::to_value(report).expect("reports are plain data");
-        let members = [&fresh, &self.stored_report].into_iter().filter_map(Value::as_object).flatten();
-        let names: std::collections::BTreeSet<&String> = members.map(|(name, _)| name).collect();
-        names
-            .into_iter()
-            .filter(|name| *name != "tool" && fresh.get(name) != self.stored_report.get(name))
-            .cloned()
-            .collect()
-    }
+    Ok(Bundle { capture, policy, stated })
 }

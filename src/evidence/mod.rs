@@ -2,4 +2,7 @@
 
 pub mod attestation;
 pub mod bundle;
+mod consistency;
+mod fingerprint;
+pub mod replay;
 pub mod secrets;

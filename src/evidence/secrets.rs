@@ -17,7 +17,8 @@ pub enum Sensitivity {
 
 /// The worst of all that a bundle of this capture would hold.
 pub fn sensitivity(capture: &Capture) -> Sensitivity {
-    let baseline = capture.baseline.iter().map(|baseline| &baseline.bytes);
+    let baselines = std::iter::successors(capture.baseline.as_deref(), |baseline| baseline.other_version.as_deref());
+    let baseline = baselines.map(|baseline| &baseline.bytes);
     let fetched = capture.key_sets.iter().filter_map(|retrieval| retrieval.result.as_ref().ok());
     let key_sets = fetched.chain(&capture.supplied_keys);
     if key_sets.clone().any(|set| set.private_keys().next().is_some()) {

@@ -1,6 +1,7 @@
 //! Request headers that belong to one origin. No error or `Debug` output shows a value.
 
 use crate::address;
+use crate::text::secrets::has_random_run;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use percent_encoding::percent_decode_str;
@@ -81,17 +82,46 @@ impl Credentials {
     /// The values that must not come back out, even if a server echoes them.
     pub fn secrets(&self) -> Vec<String> {
         const PUBLIC: [&str; 5] = ["accept", "accept-language", "user-agent", "a2a-version", "a2a-extensions"];
-        let secret = |(name, value): (&HeaderName, &HeaderValue)| {
+        let mut secrets = Vec::new();
+        for (name, value) in self.headers.iter().filter(|(name, _)| !PUBLIC.contains(&name.as_str())) {
             let value = String::from_utf8_lossy(value.as_bytes());
-            let parts: Vec<&str> = match *name {
-                AUTHORIZATION => vec![value.split_once(' ').map_or(&value, |(_, secret)| secret)],
-                COOKIE => {
-                    value.split(';').map(|pair| pair.split_once('=').map_or(pair, |(_, secret)| secret)).collect()
-                }
-                _ => vec![&value],
-            };
-            parts.into_iter().map(str::to_owned).collect::<Vec<_>>()
-        };
-        self.headers.iter().filter(|(name, _)| !PUBLIC.contains(&name.as_str())).flat_map(secret).collect()
+            secrets.extend(secret_parts(&value, name).into_iter().map(str::to_owned));
+            let decoded = value.strip_prefix("Basic ").and_then(|pair| STANDARD.decode(pair.trim()).ok());
+            if let Some((user, password)) =
+                decoded.as_deref().and_then(|pair| str::from_utf8(pair).ok()?.split_once(':'))
+            {
+                // A token is often given as the user.
+                secrets.extend(has_random_run(user).then(|| user.to_owned()));
+                secrets.push(if password.is_empty() { user } else { password }.to_owned());
+            }
+        }
+        // A form writes a space as a plus.
+        let in_forms: Vec<String> =
+            secrets.iter().filter(|secret| secret.contains(' ')).map(|secret| secret.replace(' ', "+")).collect();
+        secrets.extend(in_forms);
+        secrets
     }
+}
+
+/// A server may echo only what follows a scheme such as `Token`, or one parameter's value.
+fn secret_parts<'a>(value: &'a str, name: &HeaderName) -> Vec<&'a str> {
+    let after_scheme = match value.split_once(' ') {
+        Some((scheme, rest)) if name != COOKIE && scheme.chars().all(|c| c.is_ascii_alphabetic() || c == '-') => {
+            rest.trim()
+        }
+        _ => value,
+    };
+    let mut parts = if name == COOKIE { Vec::new() } else { vec![after_scheme] };
+    if name != COOKIE && name != AUTHORIZATION {
+        parts.push(value);
+    }
+    for word in after_scheme.split([' ', ',', ';']).filter(|word| !word.is_empty()) {
+        match word.split_once(['=', ':']).filter(|(_, rest)| !rest.trim_matches('=').is_empty()) {
+            Some((first, rest)) => {
+                parts.extend([rest.trim_matches('"')].into_iter().chain(has_random_run(first).then_some(first)))
+            }
+            None => parts.push(word),
+        }
+    }
+    parts
 }

@@ -44,7 +44,28 @@ fn locations(target: &Url) -> Vec<(Url, Role)> {
     }
 }
 
-pub async fn find_card(session: &Session<'_>, target: &Url, attempts: &mut Vec<Attempt>) -> Result<Document, Failure> {
+/// A card, and the URL that gives another one to other clients, if it says so.
+pub type Found = (Document, Option<Url>);
+
+/// What a client that sends no `A2A-Version` gets from `url`, unless that is `card` or a plain refusal.
+pub async fn find_other_version(
+    session: &Session<'_>,
+    url: &Url,
+    card: &Document,
+    attempts: &mut Vec<Attempt>,
+) -> Option<Result<Document, Failure>> {
+    let mut retrieval = session.get(url, Purpose::OtherVersion).await;
+    let status = retrieval.attempts.last().and_then(|attempt| attempt.status);
+    attempts.append(&mut retrieval.attempts);
+    let origin = |document: &Document| document.delivery.as_ref().map(|delivery| delivery.final_url().origin());
+    match retrieval.result {
+        Ok(other) if other.bytes == card.bytes && origin(&other) == origin(card) => None,
+        Err(failure) if matches!(status, Some(400..=499)) && !failure.reason.is_transient() => None,
+        other => Some(other),
+    }
+}
+
+pub async fn find_card(session: &Session<'_>, target: &Url, attempts: &mut Vec<Attempt>) -> Result<Found, Failure> {
     let locations = locations(target);
     // What the typed path gave, in case no other location has a card.
     let mut typed_answer = None;
@@ -55,7 +76,7 @@ pub async fn find_card(session: &Session<'_>, target: &Url, attempts: &mut Vec<A
         let was_answered = retrieval.attempts.last().is_some_and(|attempt| attempt.status.is_some());
         attempts.append(&mut retrieval.attempts);
         let failure = match retrieval.result {
-            Ok(document) => return Ok(document),
+            Ok(document) => return Ok((document, retrieval.varies_by_version.then(|| url.clone()))),
             Err(failure) => failure,
         };
         let is_absent = matches!(failure.reason, Reason::NotFound | Reason::WebPage);
@@ -63,7 +84,7 @@ pub async fn find_card(session: &Session<'_>, target: &Url, attempts: &mut Vec<A
             Role::Typed if was_answered && !(failure.reason == Reason::TooLarge && retrieval.is_json) => {
                 typed_attempt = attempts.len() - 1;
                 typed_answer = broken_json
-                    .map(Ok)
+                    .map(|document| Ok((document, None)))
                     .or((!is_absent && failure.reason != Reason::WrongDocument).then_some(Err(failure)));
             }
             Role::WellKnown | Role::Origin if is_absent => {}

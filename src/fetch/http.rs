@@ -1,21 +1,22 @@
 //! One inspection's HTTP: redirects followed by hand, under one deadline.
 
+use super::body::{ACCEPTED_CODINGS, read_body};
 use super::{Credentials, Network, Route, Target, explain};
 use crate::address;
 use crate::capture::{Attempt, Delivery, Document, Purpose};
 use crate::digest::sha256_hex;
 use crate::failure::{Failure, Reason};
 use crate::limits;
-use crate::text::secrets::has_random_run;
 use crate::text::{KnownSecrets, quote, redact_url};
-use percent_encoding::percent_decode_str;
-use reqwest::header::{ACCEPT, CONTENT_ENCODING, LOCATION, RETRY_AFTER};
+use reqwest::header::HeaderValue;
+use reqwest::header::{ACCEPT, ACCEPT_ENCODING, LOCATION, RETRY_AFTER, VARY};
 use reqwest::{Response, StatusCode};
 use std::time::{Duration, SystemTime};
 use tokio::time::{Instant, sleep, timeout_at};
 use url::Url;
 
 const KEPT_HEADERS: [&str; 4] = ["content-type", "cache-control", "etag", "last-modified"];
+const VERSION_HEADER: &str = "a2a-version";
 const FIRST_BACKOFF: Duration = Duration::from_millis(250);
 
 pub struct Session<'a> {
@@ -33,6 +34,8 @@ pub struct Retrieval {
     /// Of the last response, even when its body was not read.
     pub is_html: bool,
     pub is_json: bool,
+    /// Whether a response on the way named `A2A-Version` in `Vary`.
+    pub varies_by_version: bool,
 }
 
 /// What is known about an attempt so far. It outlives a timeout.
@@ -43,6 +46,7 @@ struct Progress {
     retry_after: Option<Duration>,
     is_html: bool,
     is_json: bool,
+    varies_by_version: bool,
 }
 
 impl Retrieval {
@@ -61,13 +65,7 @@ impl<'a> Session<'a> {
         let own_url = target.url().filter(|url| url.origin() == route.origin);
         // Credentials that may not travel are refused earlier by the CLI, and here for any other caller.
         let credentials = own_url.and_then(|url| target.credentials.for_url(url).ok()).unwrap_or_default();
-        let mut secrets = credentials.secrets();
-        if let Some(url) = own_url {
-            secrets
-                .extend(url.password().map(|password| percent_decode_str(password).decode_utf8_lossy().into_owned()));
-            secrets
-                .extend(url.query_pairs().map(|(_, value)| value.into_owned()).filter(|value| has_random_run(value)));
-        }
+        let secrets = target.secrets();
         let deadline = Instant::now() + limits::inspection_time(route.network.timeout);
         Self { route, network: &route.network, credentials, secrets, deadline }
     }
@@ -108,13 +106,14 @@ impl<'a> Session<'a> {
             attempts.push(Attempt {
                 purpose,
                 url: self.shown(url),
-                redirects: progress.redirects,
+                redirects: std::mem::take(&mut progress.redirects),
                 status: progress.status,
                 failure: result.as_ref().err().cloned(),
                 duration_ms: started.elapsed().as_millis() as u64,
             });
             if !may_retry {
-                return Retrieval { attempts, result, is_html: progress.is_html, is_json: progress.is_json };
+                let Progress { is_html, is_json, varies_by_version, .. } = progress;
+                return Retrieval { attempts, result, is_html, is_json, varies_by_version };
             }
             sleep(pause).await;
         }
@@ -140,6 +139,7 @@ impl<'a> Session<'a> {
             let response = self.send(&url, purpose).await?;
             let status = response.status();
             progress.status = Some(status.as_u16());
+            progress.varies_by_version |= varies_by_version(&response);
             if !matches!(status.as_u16(), 301 | 302 | 303 | 307 | 308) {
                 progress.retry_after = retry_after(&response);
                 if !matches!(status, StatusCode::OK | StatusCode::NON_AUTHORITATIVE_INFORMATION) {
@@ -174,15 +174,21 @@ impl<'a> Session<'a> {
     async fn send(&self, url: &Url, purpose: Purpose) -> Result<Response, Failure> {
         // Lets the previous response hand its connection back, so that this request can have it.
         tokio::task::yield_now().await;
-        let request = self.route.client(url)?.get(url.clone());
-        let mut request = match purpose {
-            Purpose::Card => request.header(ACCEPT, "application/json, */*;q=0.1").header("A2A-Version", "1.0"),
-            Purpose::Keys => request.header(ACCEPT, "application/jwk-set+json, application/json, */*;q=0.1"),
+        let accept = match purpose {
+            Purpose::Card | Purpose::OtherVersion => "application/json, */*;q=0.1",
+            Purpose::Keys => "application/jwk-set+json, application/json, */*;q=0.1",
         };
-        if url.origin() == self.route.origin {
-            request = request.headers(self.credentials.headers().clone());
+        let mut headers =
+            if url.origin() == self.route.origin { self.credentials.headers().clone() } else { Default::default() };
+        match purpose {
+            Purpose::Card => _ = headers.entry(VERSION_HEADER).or_insert(HeaderValue::from_static("1.0")),
+            Purpose::OtherVersion => _ = headers.remove(VERSION_HEADER),
+            Purpose::Keys => {}
         }
+        let request =
+            self.route.client(url)?.get(url.clone()).header(ACCEPT, accept).header(ACCEPT_ENCODING, ACCEPTED_CODINGS);
         request
+            .headers(headers)
             .send()
             .await
             .map_err(|error| explain::request_error(&error.without_url(), url, self.route.is_proxied(url)))
@@ -206,10 +212,9 @@ impl<'a> Session<'a> {
     /// The URL as it may be recorded. Its origin is never altered, since trust rests on it.
     fn shown(&self, url: &Url) -> Url {
         let mut shown = redact_url(url);
-        let path = percent_decode_str(url.path()).decode_utf8_lossy();
-        if !self.known_secrets().find(&path).is_empty() {
-            shown.set_path(&self.known_secrets().mask(&path));
-        }
+        let known = self.known_secrets();
+        shown.set_path(&known.mask(url.path()));
+        shown.set_query(shown.query().map(|query| known.mask(query)).as_deref());
         shown
     }
 
@@ -252,26 +257,8 @@ pub fn retry_after(response: &Response) -> Option<Duration> {
     }
 }
 
-pub async fn read_body(mut response: Response, limit: usize) -> Result<Vec<u8>, Failure> {
-    // reqwest removes the header once it has set up a decoder.
-    if let Some(coding) = response.headers().get(CONTENT_ENCODING).and_then(|value| value.to_str().ok())
-        && ["zstd", "compress", "gzip", "br", "deflate"].iter().any(|known| coding.to_ascii_lowercase().contains(known))
-    {
-        return Err(Failure::new(
-            Reason::WrongDocument,
-            format!("The content encoding {} is not supported.", quote(coding)),
-        ));
-    }
-    if response.content_length().is_some_and(|length| length > limit as u64) {
-        return Err(explain::too_large(limit));
-    }
-    let broke_off = |_| Failure::new(Reason::Connection, "The response broke off, or its compression is damaged.");
-    let mut bytes = Vec::new();
-    while let Some(chunk) = response.chunk().await.map_err(broke_off)? {
-        if bytes.len() + chunk.len() > limit {
-            return Err(explain::too_large(limit));
-        }
-        bytes.extend_from_slice(&chunk);
-    }
-    Ok(bytes)
+fn varies_by_version(response: &Response) -> bool {
+    let mut names =
+        response.headers().get_all(VARY).iter().flat_map(|value| value.as_bytes().split(|byte| *byte == b','));
+    names.any(|name| name.trim_ascii().eq_ignore_ascii_case(VERSION_HEADER.as_bytes()) || name.trim_ascii() == b"*")
 }

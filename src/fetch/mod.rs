@@ -1,5 +1,6 @@
 //! Input: files, and HTTP under the address rule and the budgets.
 
+mod body;
 mod credentials;
 pub mod discovery;
 pub mod explain;
@@ -11,8 +12,9 @@ mod route;
 mod target;
 mod tls;
 
+pub use body::read_body;
 pub use credentials::{CredentialError, Credentials};
-pub use http::{Session, backoff, read_body, redirect_target, retry_after};
+pub use http::{Session, backoff, redirect_target, retry_after};
 pub use route::{Network, Route};
 pub use target::{Location, Target, TargetError, parse_url};
 pub use tls::{Roots, RootsError};

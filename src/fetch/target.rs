@@ -109,6 +109,15 @@ impl Target {
         }
     }
 
+    /// The values that must not come back out, even if a server echoes them.
+    pub fn secrets(&self) -> Vec<String> {
+        let Some(url) = self.url() else { return Vec::new() };
+        let sent = self.credentials.for_url(url).unwrap_or_else(|_| self.credentials.clone());
+        let in_query =
+            url.query_pairs().map(|(_, value)| value.into_owned()).filter(|value| secrets::has_random_run(value));
+        sent.secrets().into_iter().chain(in_query).collect()
+    }
+
     pub fn label(&self) -> String {
         self.location.label()
     }

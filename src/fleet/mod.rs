@@ -12,7 +12,7 @@ use crate::fetch::{Credentials, Location, Target};
 use crate::inspect::Inspector;
 use crate::report::FleetPlace;
 use sha2::{Digest, Sha256};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use url::Url;
 
@@ -34,7 +34,12 @@ pub struct Entry {
 /// The whole list, as every shard sees it.
 pub struct Fleet {
     pub entries: Vec<Entry>,
+    /// These two go into each report's `fleet`.
+    pub shard_size: Option<usize>,
+    pub run: Option<u32>,
     id: String,
+    /// The labels that masking has made equal for different targets.
+    ambiguous: HashSet<String>,
     /// The digest of each setup, by its address.
     setups: HashMap<usize, String>,
 }
@@ -55,6 +60,11 @@ impl Setup {
             policy.sha256().as_bytes(),
             keys.as_ref().map_or(&[][..], |keys| keys.bytes()),
             baseline.as_ref().map_or(&[][..], |baseline| &baseline.bytes),
+            &serde_json::to_vec(&baseline.as_ref().map(|baseline| &baseline.signing)).expect("plain data"),
+            baseline
+                .as_ref()
+                .and_then(|baseline| baseline.other_version.as_ref())
+                .map_or(&[][..], |other| &other.bytes),
             self.published_at
                 .as_ref()
                 .map_or("", |url| &url[url::Position::BeforeHost..url::Position::AfterPath])
@@ -80,18 +90,35 @@ impl Fleet {
     pub fn new(entries: Vec<Entry>) -> Self {
         let mut digest = Sha256::new();
         let mut setups = HashMap::new();
+        let (mut masked, mut ambiguous) = (HashMap::new(), HashSet::new());
         for entry in &entries {
             // Labels mask query values, which may be all that tells two targets apart.
             let query = if let Location::Url(url) = &entry.location { url.query().unwrap_or_default() } else { "" };
+            if !query.is_empty() && *masked.entry(entry.location.label()).or_insert(query) != query {
+                ambiguous.insert(entry.location.label());
+            }
             let setup = setups.entry(Arc::as_ptr(&entry.setup) as usize).or_insert_with(|| entry.setup.digest());
             [&entry.location.label(), query, setup].iter().for_each(|part| digest.update([part, "\n"].concat()));
         }
-        Self { entries, id: hex(&digest.finalize()[..8]), setups }
+        Self { entries, shard_size: None, run: None, id: hex(&digest.finalize()[..8]), ambiguous, setups }
+    }
+
+    /// The target as reports name it. Targets that masking makes alike end in their number in the list.
+    pub fn label(&self, index: usize) -> String {
+        let label = self.entries[index].location.label();
+        if self.ambiguous.contains(&label) { format!("{label}#{}", index + 1) } else { label }
     }
 
     pub fn place(&self, index: usize) -> FleetPlace {
         let setup = self.setups[&(Arc::as_ptr(&self.entries[index].setup) as usize)].clone();
-        FleetPlace { list: self.id.clone(), size: self.entries.len(), index, setup }
+        FleetPlace {
+            list: self.id.clone(),
+            size: self.entries.len(),
+            index,
+            setup,
+            shard_size: self.shard_size,
+            run: self.run,
+        }
     }
 }
 

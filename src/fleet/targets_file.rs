@@ -3,6 +3,7 @@
 use crate::failure::{Failure, Reason};
 use crate::fetch::Location;
 use crate::json::PositionFinder;
+use crate::text::secrets::has_random_run;
 use crate::text::{self, TomlError};
 use serde::Deserialize;
 use std::path::{Path, PathBuf};
@@ -37,8 +38,25 @@ pub fn read_toml(text: &str) -> Result<Vec<(usize, TargetSettings)>, TomlError> 
     Ok(tables.map(|table| (lines.advance_to(table.span().start).line, table.into_inner())).collect())
 }
 
+#[derive(Debug, thiserror::Error)]
+pub enum ListError {
+    #[error("it holds a key or certificate; give a list with one URL or path a line")]
+    Pem,
+    #[error("most of its lines are no targets; give a list with one URL or path a line, or TOML")]
+    NotAList,
+}
+
 /// One target a line. A path is relative to the working folder, or if it is not there, to `folder`.
-pub fn read_list<'a>(text: &'a str, folder: &'a Path) -> impl Iterator<Item = Location> + 'a {
+pub fn read_list(text: &str, folder: &Path) -> Result<Vec<Location>, ListError> {
+    if text.contains("-----BEGIN") {
+        return Err(ListError::Pem);
+    }
+    let locations: Vec<Location> = lines(text, folder).collect();
+    let unusable = locations.iter().filter(|location| matches!(location, Location::Unusable(_))).count();
+    if 2 * unusable > locations.len() { Err(ListError::NotAList) } else { Ok(locations) }
+}
+
+fn lines<'a>(text: &'a str, folder: &'a Path) -> impl Iterator<Item = Location> + 'a {
     let lines = text.lines().flat_map(|line| line.split('\r')).enumerate();
     lines.filter_map(move |(index, line)| {
         let comment =
@@ -55,10 +73,36 @@ pub fn read_list<'a>(text: &'a str, folder: &'a Path) -> impl Iterator<Item = Lo
 pub fn listed(text: &str, folder: &Path, line: usize) -> Location {
     let cause = match Location::parse(text, folder) {
         Ok(Location::Stdin) => "standard input cannot be listed".to_owned(),
-        Ok(location) => return location,
+        Ok(location) if is_plausible(text, &location) => return location,
+        Ok(_) => "it is no URL or host name, and no file has that path".to_owned(),
         Err(error) => error.to_string(),
     };
     let failure =
         Failure::new(Reason::InvalidTarget, format!("Line {line} of the targets file is no target: {cause}."));
     Location::Unusable(Box::new((format!("line {line}"), failure)))
+}
+
+/// Any other line may be a secret, which must be neither shown nor looked up as a host.
+fn is_plausible(text: &str, location: &Location) -> bool {
+    let is_made_of = |text: &str, marks: &str| text.chars().all(|c| c.is_alphanumeric() || marks.contains(c));
+    let has_both_cases = |text: &str| text.contains(char::is_uppercase) && text.contains(char::is_lowercase);
+    match location {
+        Location::File(path) => {
+            let is_json = text.to_ascii_lowercase().ends_with(".json") && !text.contains(['"', '=']);
+            is_json || path.exists() || (is_made_of(text, "./\\:_-~") && !has_random_run(text))
+        }
+        Location::Url(_) if text.contains("://") => true,
+        Location::Url(url) => {
+            let host = text.split(['/', '?']).next().unwrap_or_default().rsplit('@').next().unwrap_or_default();
+            let is_one_word = url.domain().is_some_and(|name| !name.contains('.'));
+            let looks_random = if is_one_word {
+                has_random_run(host) || has_both_cases(host)
+            } else {
+                has_random_run(host) && has_both_cases(host)
+            };
+            let is_a_bare_number = host.bytes().all(|byte| byte.is_ascii_digit());
+            is_made_of(host, ".-_:[]") && !looks_random && !is_a_bare_number
+        }
+        Location::Stdin | Location::Unusable(_) => true,
+    }
 }

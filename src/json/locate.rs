@@ -119,10 +119,12 @@ impl Json<'_> {
                 Value::Object(members) if !members.is_empty() => {
                     let after = members.partition_point(|member| member.value.id <= target);
                     let member = &members[after.saturating_sub(1)];
-                    if pointer.len() + member.name.len() > limits::POINTER_BYTES {
+                    let ancestor = pointer.len();
+                    push_segment(&mut pointer, &member.name[..member.name.ceil_char_boundary(limits::POINTER_BYTES)]);
+                    if pointer.len() > limits::POINTER_BYTES {
+                        pointer.truncate(ancestor);
                         break;
                     }
-                    push_segment(&mut pointer, &member.name);
                     &member.value
                 }
                 _ => break,

@@ -11,6 +11,7 @@ pub use parse::{ParseError, Problem, decode, parse};
 pub use write::Dialect;
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 /// A value's rank in document order. Trees derived from a document keep its IDs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -32,8 +33,9 @@ pub enum Value<'a> {
     LongInteger(&'a str),
     Float(f64),
     String(Cow<'a, str>),
-    Array(Vec<Json<'a>>),
-    Object(Vec<Member<'a>>),
+    /// Shared, so that the many views of a card cost no more than what they change.
+    Array(Arc<[Json<'a>]>),
+    Object(Arc<[Member<'a>]>),
 }
 
 #[derive(Clone, Debug)]
@@ -56,7 +58,19 @@ impl<'a> Json<'a> {
 
     /// An object with this value as its only member.
     pub fn wrapped_in(self, name: &'a str) -> Self {
-        Json { id: self.id, value: Value::Object(vec![Member::new(name, self)]) }
+        Json { id: self.id, value: Value::Object([Member::new(name, self)].into()) }
+    }
+
+    /// This object, with only the members that `keep` gives.
+    pub fn keep_members<'s>(&'s self, keep: impl FnMut(&'s Member<'a>) -> Option<Member<'s>>) -> Json<'s> {
+        let mut members = Vec::with_capacity(self.members().len());
+        members.extend(self.members().iter().filter_map(keep));
+        self.with(Value::Object(members.into()))
+    }
+
+    /// This array, with only the elements that `keep` gives.
+    pub fn keep_items<'s>(&'s self, keep: impl FnMut(&'s Json<'a>) -> Option<Json<'s>>) -> Json<'s> {
+        self.with(Value::Array(self.items().iter().filter_map(keep).collect()))
     }
 
     pub fn as_str(&self) -> Option<&str> {

@@ -10,6 +10,7 @@ use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
 use std::borrow::Cow;
 use std::collections::HashSet;
 use std::fmt;
+use std::sync::Arc;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Problem {
@@ -63,9 +64,11 @@ fn restore_long_integers<'a>(node: &mut Json<'a>, text: &'a str, spans: &Spans) 
                 node.value = Value::LongInteger(written);
             }
         }
-        Value::Array(items) => items.iter_mut().for_each(|item| restore_long_integers(item, text, spans)),
+        Value::Array(items) => {
+            Arc::make_mut(items).iter_mut().for_each(|item| restore_long_integers(item, text, spans))
+        }
         Value::Object(members) => {
-            members.iter_mut().for_each(|member| restore_long_integers(&mut member.value, text, spans));
+            Arc::make_mut(members).iter_mut().for_each(|member| restore_long_integers(&mut member.value, text, spans));
         }
         _ => {}
     }
@@ -115,14 +118,17 @@ fn describe(error: &serde_json::Error, text: &str, offset: usize) -> String {
 }
 
 #[derive(Default)]
-struct Builder {
+struct Builder<'a> {
+    /// The children of every open array and object.
+    items: Vec<Json<'a>>,
+    members: Vec<Member<'a>>,
     values_seen: u32,
     depth: usize,
     has_huge_number: bool,
     problem: Option<Problem>,
 }
 
-impl Builder {
+impl Builder<'_> {
     fn refuse<E: de::Error>(&mut self, problem: Problem) -> E {
         E::custom(self.problem.insert(problem))
     }
@@ -133,7 +139,7 @@ impl Builder {
     }
 }
 
-impl<'de> DeserializeSeed<'de> for &mut Builder {
+impl<'de> DeserializeSeed<'de> for &mut Builder<'de> {
     type Value = Json<'de>;
 
     fn deserialize<D: de::Deserializer<'de>>(self, reader: D) -> Result<Json<'de>, D::Error> {
@@ -146,7 +152,7 @@ impl<'de> DeserializeSeed<'de> for &mut Builder {
 #[derive(serde::Deserialize)]
 struct Name<'a>(#[serde(borrow)] Cow<'a, str>);
 
-impl<'de> Visitor<'de> for &mut Builder {
+impl<'de> Visitor<'de> for &mut Builder<'de> {
     type Value = Value<'de>;
 
     fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
@@ -184,30 +190,32 @@ impl<'de> Visitor<'de> for &mut Builder {
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut source: A) -> Result<Value<'de>, A::Error> {
         self.open()?;
-        let mut items = Vec::new();
+        let first = self.items.len();
         while let Some(item) = source.next_element_seed(&mut *self)? {
-            items.push(item);
+            self.items.push(item);
         }
         self.depth -= 1;
-        Ok(Value::Array(items))
+        Ok(Value::Array(self.items.drain(first..).collect()))
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut source: A) -> Result<Value<'de>, A::Error> {
         /// Up to here, comparing names is cheaper than hashing them.
         const FEW: usize = 24;
         self.open()?;
-        let mut members: Vec<Member> = Vec::new();
+        let first = self.members.len();
         let mut later_names = HashSet::new();
         while let Some(Name(name)) = source.next_key()? {
+            let members = &self.members[first..];
             if members.iter().take(FEW).any(|member| member.name == name)
                 || (members.len() >= FEW && !later_names.insert(name.clone()))
             {
                 return Err(self.refuse(Problem::Duplicate(name.into_owned())));
             }
-            members.push(Member { name, value: source.next_value_seed(&mut *self)? });
+            let value = source.next_value_seed(&mut *self)?;
+            self.members.push(Member { name, value });
         }
         self.depth -= 1;
-        Ok(Value::Object(members))
+        Ok(Value::Object(self.members.drain(first..).collect()))
     }
 }
 

@@ -25,7 +25,7 @@ impl Json<'_> {
     }
 
     pub fn to_canonical(&self, dialect: Dialect) -> Vec<u8> {
-        let mut writer = Writer { dialect, out: Vec::with_capacity(4096), sorted: Vec::new() };
+        let mut writer = Writer { dialect, out: Vec::new(), sorted: Vec::new() };
         writer.value(self);
         writer.out
     }

@@ -2,7 +2,9 @@
 
 mod comparison;
 mod gate;
+mod keys;
 mod listing;
+mod nested;
 mod probe;
 mod score;
 mod source;
@@ -10,8 +12,8 @@ mod summaries;
 mod waivers;
 
 pub use comparison::compare;
+pub use keys::trust;
 pub use listing::Listing;
-pub use probe::extended_capture;
 
 use crate::capture::{Capture, Document, SourceKind};
 use crate::card::endpoints::Endpoint;
@@ -19,10 +21,10 @@ use crate::card::{Card, Shape, exposure};
 use crate::digest::sha256_hex;
 use crate::failure::{Failure, Reason};
 use crate::json::{self, ParseError, Problem};
-use crate::policy::{Pin, Policy, Settings};
+use crate::policy::Policy;
 use crate::report::{self, Report, SignatureSummary};
 use crate::rules::{self, Context, Observations};
-use crate::signature::{self, KeySource, Trust, Verdict};
+use crate::signature::{self, Verdict};
 use crate::text;
 use source::Source;
 
@@ -40,40 +42,23 @@ pub fn judge(capture: &Capture, policy: &Policy) -> Report {
     report
 }
 
-/// What may vouch for this card under this policy.
-pub fn trust<'a>(card: Card, capture: &'a Capture, settings: &'a Settings) -> Trust<'a> {
-    let pin = pin_for(capture, settings);
-    let supplied = capture.supplied_keys.as_deref().map(|keys| (keys, KeySource::Supplied));
-    Trust {
-        profiles: settings.profiles_for(card.shape),
-        algorithms: &settings.algorithms,
-        revoked: &settings.revoked_thumbprints,
-        pinned: pin.map(|pin| &pin.thumbprints),
-        supplied: supplied.or(pin.and_then(|pin| pin.keys.as_deref()).map(|keys| (keys, KeySource::Pinned))),
-        card_url: capture.card_url(),
-        fetched: &capture.key_sets,
-        now: capture.retrieved_at,
-    }
-}
-
-/// A redirect must not lead out from under the requested origin's pin.
-fn pin_for<'a>(capture: &Capture, settings: &'a Settings) -> Option<&'a Pin> {
-    let redirects = capture.delivery().into_iter().flat_map(|delivery| &delivery.redirects);
-    capture.requested_url.iter().chain(redirects).find_map(|url| settings.pin_for(url))
-}
-
 fn blank_report(capture: &Capture, policy: &Policy) -> Report {
     let (settings, delivery) = (policy.settings(), capture.delivery());
+    let require_signature = keys::demand(capture, settings).is_some();
     Report {
         schema_version: report::SCHEMA_VERSION.into(),
         tool: report::Tool::THIS,
         policy: report::PolicySummary {
-            name: policy.name.clone(),
+            name: policy.reported_name().to_owned(),
             version: policy.version.clone(),
             sha256: policy.sha256().to_owned(),
             fail_on: settings.fail_on,
-            require_signature: settings.require_signature,
-            inactive_rules: gate::inactive_rules(settings, pin_for(capture, settings).is_some()),
+            require_signature,
+            inactive_rules: gate::inactive_rules(
+                settings,
+                !keys::pins(capture, settings).is_empty(),
+                require_signature,
+            ),
         },
         status: report::Status::Complete,
         incomplete: None,
@@ -82,14 +67,18 @@ fn blank_report(capture: &Capture, policy: &Policy) -> Report {
             target: capture.target.clone(),
             kind: capture.kind,
             final_url: delivery.map(|delivery| delivery.final_url().clone()),
-            declared_url: capture.requested_url.clone().filter(|_| capture.kind != SourceKind::Url),
+            declared_url: capture
+                .requested_url
+                .clone()
+                .filter(|_| !matches!(capture.kind, SourceKind::Url | SourceKind::OtherVersion)),
             retrieved_at: capture.retrieved_at,
             certificate: delivery.and_then(|delivery| delivery.certificate.clone()),
-            baseline_sha256: capture.baseline.as_ref().map(|baseline| sha256_hex(&baseline.bytes)),
+            baseline_sha256: capture.approved().map(|baseline| sha256_hex(&baseline.bytes)),
             attempts: capture.attempts.clone(),
         },
         card: None,
         signature: None,
+        other_version: None,
         probe: None,
         findings: Vec::new(),
         grade: None,
@@ -100,6 +89,11 @@ fn blank_report(capture: &Capture, policy: &Policy) -> Report {
 }
 
 fn judge_document(document: &Document, capture: &Capture, policy: &Policy, report: &mut Report) -> Result<(), Failure> {
+    // Before this card is parsed, so that the trees of only one are in memory.
+    report.other_version = capture.of_other_version().map(|other| nested::report(&other, policy));
+    let extended = capture.of_extended_card().map(|extended| nested::report(&extended, policy));
+    let departures = comparison::departures(capture);
+    let approved = comparison::approved_signing(capture, policy.settings());
     let (text, encoding_error) = match json::decode(&document.bytes) {
         Ok(text) => (text, None),
         Err(error) => (text::decode_lossy(&document.bytes), Some(error)),
@@ -113,7 +107,7 @@ fn judge_document(document: &Document, capture: &Capture, policy: &Policy, repor
     }
     let root = parsed.as_ref().ok();
     let exposed = root.map(exposure::find).unwrap_or_default();
-    let mut withheld = capture.baseline.as_ref().map(|baseline| baseline.credentials()).unwrap_or_default();
+    let mut withheld = capture.approved().map(|baseline| baseline.credentials()).unwrap_or_default();
     withheld.extend_from_slice(&capture.withheld);
     let source = Source::new(&text, root, &exposed, &withheld);
     let card = root.and_then(Card::read);
@@ -133,12 +127,13 @@ fn judge_document(document: &Document, capture: &Capture, policy: &Policy, repor
     };
     let trusted = trust(card, capture, settings);
     let signatures = signature::assess(card, &trusted);
-    let since =
-        |baseline: &_| comparison::since_baseline(baseline, card, &signatures, |old| trust(old, capture, settings));
-    let changes = capture.baseline.as_deref().map_or(Some(Vec::new()), since);
+    let changes = comparison::since_baseline(capture, approved.as_ref(), card, &signatures);
     let changes = changes.ok_or_else(|| Failure::new(Reason::WrongDocument, "The baseline is not a readable card."))?;
     let context = Context {
-        has_v1_clients: card.shape == Shape::V1 || endpoints.iter().any(Endpoint::is_v1),
+        has_v1_clients: capture.kind != SourceKind::OtherVersion
+            && (card.shape == Shape::V1 || endpoints.iter().any(Endpoint::is_v1)),
+        departures: &departures,
+        demand: keys::demand(capture, settings),
         changes: &changes,
         card,
         typed: &card.typed_values(),
@@ -147,13 +142,13 @@ fn judge_document(document: &Document, capture: &Capture, policy: &Policy, repor
         signatures: &signatures,
         capture,
         allowed_hosts: settings.allowed_endpoint_hosts.as_ref(),
-        is_pinned: trusted.pinned.is_some(),
-        missed_pin: settings.pin_near(capture.requested_url.as_ref()).filter(|_| trusted.pinned.is_none()),
+        is_pinned: !trusted.pins.is_empty(),
+        missed_pin: keys::missed_pin(capture, settings, &signatures),
         has_supplied_keys: trusted.supplied.is_some(),
     };
     rules::check_card(&context, &mut observations);
-    report.probe = capture.probe.as_ref().map(|observed| probe::report(observed, capture, policy, &source));
-    report.probe.iter().for_each(|probe| probe::check_extended_card(probe, &mut observations));
+    report.probe = capture.probe.as_ref().map(|observed| probe::report(observed, extended, &source));
+    nested::check(report, &mut observations);
     report.signature = Some(summaries::signatures(&signatures, &source));
     gate::decide(observations, Some(&context), &source, capture, settings, report)
 }

@@ -1,18 +1,13 @@
 //! The probe's part of a report: counts, coverage and the extended card.
 
-use super::judge;
 use super::source::Source;
 use crate::capture::probe::{CheckStatus, Contact, Probe, ProbedInterface};
-use crate::capture::{Capture, Document, SourceKind};
 use crate::failure::{Failure, Reason};
-use crate::policy::Policy;
+use crate::report::Report;
 use crate::report::probe::{CheckReport, Counts, InterfaceReport, ProbeReport, Support};
-use crate::report::{Decision, Report};
 use crate::rules::live::{self, Operation};
-use crate::rules::{Observations, Place};
-use crate::text::quote;
 
-pub fn report(probe: &Probe, capture: &Capture, policy: &Policy, source: &Source) -> ProbeReport {
+pub fn report(probe: &Probe, extended_card: Option<Box<Report>>, source: &Source) -> ProbeReport {
     let mut checks = Vec::new();
     for (index, interface) in probe.interfaces.iter().enumerate() {
         checks.extend(interface.checks.iter().filter_map(|observed| {
@@ -51,7 +46,7 @@ pub fn report(probe: &Probe, capture: &Capture, policy: &Policy, source: &Source
         },
         interfaces: probe.interfaces.iter().map(|interface| describe(interface, source)).collect(),
         checks,
-        extended_card: probe.extended_card.as_ref().map(|bytes| Box::new(judge_extended_card(bytes, capture, policy))),
+        extended_card,
     }
 }
 
@@ -99,42 +94,6 @@ fn support(interface: &ProbedInterface, operation: Operation) -> Support {
         Support::Partial
     } else {
         Support::Supported
-    }
-}
-
-/// Under the same policy, origin and keys as the public card.
-fn judge_extended_card(bytes: &[u8], capture: &Capture, policy: &Policy) -> Report {
-    let mut report = judge(&extended_capture(bytes, capture), policy);
-    // It is not public, so a report shows no more of it than its findings need.
-    report.findings.iter_mut().for_each(|finding| finding.excerpt = None);
-    report.card.iter_mut().for_each(|card| card.endpoints.clear());
-    report
-}
-
-pub fn extended_capture(bytes: &[u8], public: &Capture) -> Capture {
-    Capture {
-        target: "extended card".to_owned(),
-        kind: SourceKind::Extended,
-        card: Ok(Document { bytes: bytes.to_vec(), delivery: public.delivery().cloned() }),
-        attempts: Vec::new(),
-        baseline: None,
-        probe: None,
-        ..public.clone()
-    }
-}
-
-pub fn check_extended_card(report: &ProbeReport, out: &mut Observations) {
-    let Some(extended) = report.extended_card.as_ref().filter(|extended| extended.decision != Some(Decision::Pass))
-    else {
-        return;
-    };
-    let causes = extended.findings.iter().filter(|finding| finding.blocking);
-    let causes = causes
-        .map(|finding| format!("breaks {} at {}. {}", quote(&finding.rule), quote(&finding.pointer), finding.message));
-    let faults = extended.incomplete.iter().map(|failure| format!("could not be judged. {failure}"));
-    for cause in causes.chain(faults) {
-        out.add(&live::EXTENDED_CARD_FAILS, Place::Document, format!("The extended card {cause}")).awaits_key =
-            extended.decision.is_none();
     }
 }
 

@@ -28,6 +28,33 @@ pub struct Location {
     pub excerpt: Option<Excerpt>,
 }
 
+impl Location {
+    pub const DOCUMENT: Self =
+        Self { pointer: String::new(), position: Position { line: 1, column: 1 }, excerpt: None };
+}
+
+/// Places in the text. Their pointers and excerpts are made only when asked for.
+pub struct Locator<'s> {
+    source: &'s Source<'s>,
+    places: &'s [Place],
+    ranges: Vec<Range<usize>>,
+    positions: Vec<Position>,
+    blanked: Cow<'s, str>,
+}
+
+impl Locator<'_> {
+    pub fn location(&self, index: usize) -> Location {
+        let place = self.places[index];
+        let excerpt = match place {
+            Place::Document => None,
+            Place::Absent(id, _) if id == NodeId::default() => None,
+            Place::Offset(offset) if self.source.may_leak_near(offset) => None,
+            _ => Some(excerpt(&self.blanked, self.ranges[index].clone())),
+        };
+        Location { pointer: self.source.pointer(place), position: self.positions[index], excerpt }
+    }
+}
+
 impl<'a> Source<'a> {
     pub fn new(text: &'a str, root: Option<&'a Json<'a>>, exposed: &[Exposed<'a>], withheld: &'a [String]) -> Self {
         let credentials = exposed.iter().filter(|found| found.is_credential()).map(Exposed::value);
@@ -44,11 +71,19 @@ impl<'a> Source<'a> {
     }
 
     pub fn abridge(&self, text: &str, count: usize) -> String {
-        text::abridge(&self.known.mask(text), count)
+        text::abridge(&self.known.mask_abridged(text), count)
     }
 
+    /// As many as a report has room for. If any are left, the last is the empty pointer, for the whole card.
     pub fn pointers(&self, nodes: &[NodeId]) -> Vec<String> {
-        let mut pointers: Vec<String> = nodes.iter().map(|id| self.pointer(Place::Value(*id))).collect();
+        let (mut pointers, mut bytes) = (Vec::new(), 0);
+        for id in nodes {
+            if bytes > crate::limits::POINTER_LIST_BYTES {
+                pointers.push(String::new());
+                break;
+            }
+            bytes += pointers.push_mut(self.pointer(Place::Value(*id))).len() + 1;
+        }
         pointers.dedup();
         pointers
     }
@@ -70,8 +105,7 @@ impl<'a> Source<'a> {
         masked
     }
 
-    /// The location of each place, in the order given.
-    pub fn locate(&self, places: &[Place]) -> Vec<Location> {
+    pub fn locate<'s>(&'s self, places: &'s [Place]) -> Locator<'s> {
         let nodes = places.iter().filter_map(|place| place.node());
         let last = nodes.chain(self.exposed.iter().map(|found| found.node)).max();
         let spans = last.map(|last| json::spans(self.text, last)).unwrap_or_default();
@@ -85,18 +119,7 @@ impl<'a> Source<'a> {
             positions[index] = finder.advance_to(ranges[index].start);
         }
 
-        let blanked = self.blanked(&spans);
-        let locations = places.iter().zip(ranges).zip(positions).map(|((place, range), position)| Location {
-            pointer: self.pointer(*place),
-            position,
-            excerpt: match place {
-                Place::Document => None,
-                Place::Absent(id, _) if *id == NodeId::default() => None,
-                Place::Offset(offset) if self.may_leak_near(*offset) => None,
-                _ => Some(excerpt(&blanked, range)),
-            },
-        });
-        locations.collect()
+        Locator { source: self, places, ranges, positions, blanked: self.blanked(&spans) }
     }
 
     fn range(&self, place: Place, spans: &Spans) -> Range<usize> {

@@ -44,6 +44,7 @@ pub fn signatures(assessment: &Assessment, source: &Source) -> SignatureSummary 
     let signatures = assessment.signatures.iter().enumerate().map(|(index, checked)| SignatureReport {
         index,
         verdict: checked.outcome.verdict(),
+        code: Some(checked.outcome.code()),
         reason: source.scrub(checked.outcome.reason()),
         alg: checked.header.alg.as_deref().map(|alg| source.abridge(alg, 200)),
         kid: checked.header.kid.as_deref().map(|kid| source.abridge(kid, 200)),

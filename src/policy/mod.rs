@@ -9,12 +9,12 @@ use crate::card::Shape;
 use crate::digest::sha256_hex;
 use crate::json;
 use crate::rules::{self, Basis, Effect, Rule, Severity};
-use crate::signature::{Algorithm, KeySet, Profile};
+use crate::signature::{Accepted, Algorithm, KeySet, Profile};
 use jiff::civil::Date;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 use url::Url;
 
 const PRESETS: [(&str, &str); 3] = [
@@ -29,6 +29,7 @@ pub struct Policy {
     pub version: String,
     settings: Settings,
     sha256: OnceLock<String>,
+    is_misnamed: OnceLock<bool>,
 }
 
 /// All that affects a judgement, in a form where equal policies are equal values.
@@ -123,7 +124,7 @@ impl Default for Policy {
 
 impl Policy {
     pub fn new(name: String, version: String, settings: Settings) -> Self {
-        Self { name, version, settings, sha256: OnceLock::new() }
+        Self { name, version, settings, sha256: OnceLock::new(), is_misnamed: OnceLock::new() }
     }
 
     /// `default`, `strict` or `interop`.
@@ -157,6 +158,17 @@ impl Policy {
         &self.settings
     }
 
+    /// A preset's name promises at least that preset, so weaker settings are reported as `custom`.
+    pub fn reported_name(&self) -> &str {
+        static BUILT: LazyLock<[Policy; 3]> =
+            LazyLock::new(|| PRESETS.map(|(name, _)| Policy::preset(name).expect("a listed preset")));
+        let is_misnamed = self.is_misnamed.get_or_init(|| {
+            let name = self.name.replace(|c: char| !c.is_alphanumeric(), "").to_lowercase();
+            BUILT.iter().any(|preset| preset.name == name && self.settings.is_weaker_than(&preset.settings))
+        });
+        if *is_misnamed { "custom" } else { &self.name }
+    }
+
     pub fn sha256(&self) -> &str {
         self.sha256.get_or_init(|| self.settings.sha256())
     }
@@ -167,11 +179,32 @@ impl Settings {
         // A severity that repeats its default is left out only here, since a later flag may change the default.
         let mut effective = self.clone();
         effective.rules.retain(|id, level| {
-            rules::find(id)
-                .is_none_or(|rule| rule.basis == Basis::Advisory || *level != Some(self.default_severity(rule)))
+            rules::find(id).is_none_or(|rule| {
+                rule.basis == Basis::Advisory || *level != Some(self.default_severity(rule, self.require_signature))
+            })
         });
         let text = serde_json::to_string(&effective).expect("settings are plain data");
         sha256_hex(&json::parse(&text).expect("serde_json writes valid JSON").to_jcs())
+    }
+
+    /// Whether some card that `other` fails could pass.
+    fn is_weaker_than(&self, other: &Self) -> bool {
+        let lets_through = |severity| other.fail_on.is_met_by(severity) && !self.fail_on.is_met_by(severity);
+        let is_lowered = |rule: &Rule| {
+            let lowered = |is_required| self.severity_of(rule, is_required) < other.severity_of(rule, is_required);
+            !other.is_advisory(rule) && (lowered(true) || lowered(self.require_signature))
+        };
+        [Severity::Low, Severity::Medium, Severity::High, Severity::Critical].into_iter().any(lets_through)
+            || (other.require_signature && !self.require_signature)
+            || !self.profiles.is_subset(&other.profiles)
+            || !self.legacy_profiles.is_subset(&other.legacy_profiles)
+            || !self.waivers.is_subset(&other.waivers)
+            || self.rules.keys().chain(other.rules.keys()).filter_map(|id| rules::find(id)).any(is_lowered)
+    }
+
+    /// A policy that takes every profile asks only whether a signature is genuine, not how it was written.
+    pub fn headers(&self) -> Accepted<'_> {
+        Accepted { algorithms: &self.algorithms, equal_repeats: self.profiles.len() == Profile::ALL.len() }
     }
 
     pub fn accept_profile(&mut self, profile: Profile) {
@@ -187,9 +220,8 @@ impl Settings {
         self.pins.get(&address::origin_name(url))
     }
 
-    /// The origin of a pin on this URL's host, or of any pin when there is no URL.
-    pub fn pin_near(&self, url: Option<&Url>) -> Option<&str> {
-        let Some(url) = url else { return self.pins.keys().next().map(String::as_str) };
+    /// The origin of a pin on this URL's host, under any scheme and port.
+    pub fn pin_near(&self, url: &Url) -> Option<&str> {
         ["http", "https"].into_iter().find_map(|scheme| {
             let start = format!("{scheme}://{}", address::host_name(url));
             let later = self.pins.range(start.clone()..).map(|(origin, _)| origin.as_str());
@@ -198,19 +230,22 @@ impl Settings {
         })
     }
 
-    fn default_severity(&self, rule: &Rule) -> Severity {
-        let is_raised = self.require_signature && rule.id == rules::signing::LOST_REQUIREMENT.id;
-        if is_raised { Severity::High } else { rule.severity }
+    fn default_severity(&self, rule: &Rule, is_signature_required: bool) -> Severity {
+        match rule.id {
+            id if id == rules::signing::LOST_REQUIREMENT.id && is_signature_required => Severity::High,
+            id if id == rules::signing::SDK_REFUSES.id && self.require_signature => Severity::Medium,
+            _ => rule.severity,
+        }
     }
 
     /// `None` when the rule is off.
-    pub fn severity_of(&self, rule: &Rule) -> Option<Severity> {
+    pub fn severity_of(&self, rule: &Rule, is_signature_required: bool) -> Option<Severity> {
         // Policy files cannot touch a gate, but settings may also come from someone's bundle.
         self.rules
             .get(rule.id)
             .filter(|_| rule.effect != Effect::Gate)
             .copied()
-            .unwrap_or(Some(self.default_severity(rule)))
+            .unwrap_or(Some(self.default_severity(rule, is_signature_required)))
     }
 
     /// A policy that gives an advisory rule a severity means it to count.

@@ -59,6 +59,9 @@ pub fn interfaces(card: Card, only: Option<Version>) -> Vec<Interface> {
         if planned > limits::INTERFACES {
             plan = Err(format!("Only {} interfaces are probed.", limits::INTERFACES));
         }
+        if interfaces.len() >= limits::LISTED_INTERFACES && plan.is_err() {
+            continue;
+        }
         let [url, binding, version] = [endpoint.address, binding, &version].map(|text| abridge(text, 300));
         interfaces.push(Interface { endpoint: index, url, binding, version, plan });
     }

@@ -19,7 +19,6 @@ use crate::capture::probe::Probe;
 use crate::card;
 use crate::fetch::{Route, Session, Target};
 use crate::inspect::Inspector;
-use crate::judge::extended_capture;
 use crate::text::KnownSecrets;
 use checks::Declared;
 use futures_util::future::join_all;
@@ -59,11 +58,9 @@ pub async fn collect(inspector: &Inspector, target: &Target, options: &Options) 
         check.detail = known.mask_message(std::mem::take(&mut check.detail));
     }
 
-    if let Some(bytes) = &extended_card {
-        let mut extended = extended_capture(bytes, &capture);
-        inspector.collect_keys(&Session::new(&route, target), &mut extended).await;
-        capture.key_sets = extended.key_sets;
-        capture.attempts.extend(extended.attempts);
+    capture.probe = Some(Probe { interfaces, extended_card });
+    if let Some(extended) = capture.of_extended_card() {
+        inspector.collect_keys(&Session::new(&route, target), Some(&extended), &mut capture).await;
     }
-    Capture { probe: Some(Probe { interfaces, extended_card }), ..capture }
+    capture
 }

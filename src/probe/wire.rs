@@ -60,16 +60,18 @@ pub struct Wire<'a> {
     access: &'a Access,
     /// `None` when this endpoint may not have them.
     credentials: Option<Credentials>,
+    were_given: bool,
     secrets: Arc<[String]>,
 }
 
 impl<'a> Wire<'a> {
     pub fn new(route: &'a Route, target: &Target, access: &'a Access, endpoint: &Url) -> Self {
         let own = target.url().and_then(|url| target.credentials.for_url(url).ok()).unwrap_or_default();
-        let secrets = own.secrets().into_iter().chain(access.secrets()).collect();
+        let secrets = target.secrets().into_iter().chain(access.secrets()).collect();
         let is_named = endpoint.origin() == route.origin || access.trusted_origins.contains(&endpoint.origin());
         let is_private = endpoint.scheme() == "https" || crate::address::is_loopback(endpoint);
-        Self { route, access, credentials: (is_named && is_private).then_some(own), secrets }
+        let were_given = !own.is_empty() || access.body_signature.is_some();
+        Self { route, access, credentials: (is_named && is_private).then_some(own), were_given, secrets }
     }
 
     pub fn has_credentials(&self) -> bool {
@@ -80,7 +82,7 @@ impl<'a> Wire<'a> {
 
     /// Whether there are credentials that this endpoint may not have.
     pub fn withholds_credentials(&self) -> bool {
-        self.credentials.is_none() && !self.secrets.is_empty()
+        self.credentials.is_none() && self.were_given
     }
 
     pub fn anonymous(&self) -> Self {
@@ -152,7 +154,7 @@ impl<'a> Wire<'a> {
     pub fn show(&self, outgoing: bool, line: impl FnOnce() -> String, headers: &HeaderMap, body: &[u8]) {
         let Some(observer) = &self.access.observer else { return };
         let known = self.known_secrets();
-        let mask = |text: &str| text::abridge(&known.mask(text), 4000);
+        let mask = |text: &str| known.mask_abridged(&text::abridge(&known.mask(text::head(text, 8000)), 4000));
         let header = |(name, value): (&HeaderName, &HeaderValue)| {
             let is_secret = value.is_sensitive() || name == "set-cookie";
             (
@@ -160,7 +162,7 @@ impl<'a> Wire<'a> {
                 if is_secret { MASK.to_owned() } else { mask(&String::from_utf8_lossy(value.as_bytes())) },
             )
         };
-        let (line, body) = (mask(&line()), mask(&String::from_utf8_lossy(body)));
+        let (line, body) = (mask(&line()), mask(&String::from_utf8_lossy(&body[..body.len().min(32_000)])));
         observer(Exchange { outgoing, line, headers: headers.iter().map(header).collect(), body });
     }
 

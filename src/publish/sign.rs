@@ -99,7 +99,7 @@ pub fn sign(card: &[u8], key: &PrivateKey, kid: &str, jku: Option<&str>) -> Resu
 
 /// An earlier signature of ours has our `kid` or thumbprint, or still verifies with our key.
 fn is_own(entry: &Json, key: &PrivateKey, kid: &str, payloads: &Payloads) -> bool {
-    let (header, jws) = crate::signature::read_entry(entry, &Policy::default().settings().algorithms);
+    let (header, jws) = crate::signature::read_entry(entry, Policy::default().settings().headers());
     header.kid.is_some_and(|old| old == kid || old == key.public().thumbprint())
         || jws.is_ok_and(|jws| {
             let holds = |profile| {

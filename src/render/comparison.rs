@@ -11,8 +11,12 @@ use std::fmt::Write;
 pub fn headline(comparison: &Comparison) -> (&'static str, Tone, String) {
     let Some(changes) = &comparison.changes else {
         let cause = comparison.incomplete.as_ref().map_or("", |failure| &failure.message);
-        let side = if comparison.old.card.is_none() { "old" } else { "new" };
-        return ("Incomplete", Tone::Unsure, format!("The {side} card was not retrieved. {cause}"));
+        let side = match (&comparison.old.card, &comparison.new.card) {
+            (None, _) => "The old card",
+            (_, None) => "The new card",
+            _ => "A card for 0.3 clients",
+        };
+        return ("Incomplete", Tone::Unsure, format!("{side} was not retrieved. {cause}"));
     };
     match changes.iter().filter(|change| change.class != Class::Harmless).count() {
         _ if changes.is_empty() => ("Same", Tone::Good, "The two cards mean the same.".to_owned()),

@@ -155,7 +155,7 @@ fn markdown_entry(report: &Report) -> String {
         "- **{}** {} {}\n",
         view::outcome(report).0,
         literal(&report.source.target),
-        prose(&view::in_short(report))
+        prose(&(view::name_beside_target(report) + &view::in_short(report)))
     );
     if report.decision != Some(Decision::Pass) {
         let causes = report.findings.iter().filter(|finding| finding.blocking).map(|finding| &finding.message);

@@ -16,6 +16,9 @@ pub const STYLE: &str = include_str!("../../templates/style.css");
 /// Findings of a rule beyond these fold away.
 const UNFOLDED: usize = 3;
 
+/// Findings of a rule beyond these are only counted.
+const LISTED: usize = 200;
+
 pub const CLOSING: &str = "\n</main>\n</body>\n</html>\n";
 
 #[derive(Template)]

@@ -15,10 +15,13 @@ pub fn report(report: &Report) -> String {
     let _ = writeln!(out, "## {}: {}\n", view::outcome(report).0, prose(&literal(&view::subject(report))));
     let _ = writeln!(out, "{}\n", prose(&view::explanation(report)));
     if let Some(verdict) = report.verdict() {
-        let _ = writeln!(out, "- **Signature: `{}`.** {}", verdict.name(), view::verdict_meaning(report));
+        let _ = writeln!(out, "- **Signature: `{}`.** {}", verdict.name(), prose(&view::verdict_meaning(report)));
         for line in view::signature_lines(report) {
             let _ = writeln!(out, "  - {}", prose(&line));
         }
+    }
+    if let Some(line) = view::other_version_line(report) {
+        let _ = writeln!(out, "- **For 0.3.** {}", prose(&line));
     }
     if let Some(probe) = &report.probe {
         let _ = writeln!(out, "- **Probe.** {}", view::probe_line(probe));

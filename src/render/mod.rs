@@ -13,6 +13,7 @@ mod text;
 pub(crate) mod view;
 
 pub use terminal::Terminal;
+pub use view::{count, span};
 
 use crate::report::Report;
 

@@ -140,7 +140,9 @@ fn message(text: &str) -> Value {
 fn artifact_uri(report: &Report) -> String {
     let target = &report.source.target;
     match report.source.kind {
-        SourceKind::Url | SourceKind::Extended => target.replace('|', "%7C").replace('^', "%5E"),
+        SourceKind::Url | SourceKind::Extended | SourceKind::OtherVersion => {
+            target.replace('|', "%7C").replace('^', "%5E")
+        }
         SourceKind::Stdin => "stdin".to_owned(),
         SourceKind::File => match Url::from_file_path(target) {
             Ok(url) => url.into(),

@@ -59,7 +59,8 @@ pub fn report(report: &Report, terminal: Terminal) -> String {
 pub fn brief(report: &Report, terminal: Terminal) -> String {
     let mut page = Page::new(terminal);
     let (outcome, tone) = view::outcome(report);
-    let line = format!("{} {}", visible(&report.source.target), view::in_short(report));
+    let line =
+        format!("{} {}{}", visible(&report.source.target), view::name_beside_target(report), view::in_short(report));
     page.labelled(tone_style(tone), &label(&outcome.to_uppercase()), PLAIN, &line);
     if let Some(failure) = &report.incomplete {
         page.paragraph(LABEL_WIDTH, PLAIN, &failure.message);
@@ -79,10 +80,13 @@ fn headline(page: &mut Page, report: &Report) {
     page.paragraph(LABEL_WIDTH, PLAIN, &view::explanation(report));
     if let Some(verdict) = report.verdict() {
         page.labelled(DIM, &label("Signature"), tone_style(view::verdict_tone(verdict)), verdict.name());
-        page.paragraph(LABEL_WIDTH, PLAIN, view::verdict_meaning(report));
+        page.paragraph(LABEL_WIDTH, PLAIN, &view::verdict_meaning(report));
         for line in view::signature_lines(report) {
             page.paragraph(LABEL_WIDTH, PLAIN, &line);
         }
+    }
+    if let Some(line) = view::other_version_line(report) {
+        page.labelled(DIM, &label("For 0.3"), PLAIN, &line);
     }
     if let Some(probe) = &report.probe {
         page.labelled(DIM, &label("Probe"), PLAIN, &view::probe_line(probe));

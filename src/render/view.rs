@@ -7,7 +7,7 @@ use crate::capture::{Attempt, SourceKind};
 use crate::limits;
 use crate::policy::Threshold;
 use crate::report::probe::{Counts, InterfaceReport, ProbeReport, Support};
-use crate::report::{Decision, Finding, Report, SignatureReport};
+use crate::report::{Decision, DiagnosticReport, Finding, Report, SignatureReport};
 use crate::signature::{KeySource, Verdict};
 use crate::text::{quote, quote_up_to, visible};
 use std::collections::{BTreeMap, HashMap};
@@ -60,13 +60,23 @@ pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
+/// A length of time, in its largest whole unit.
+pub fn span(seconds: i64) -> String {
+    let units = [(86_400, "day"), (3600, "hour"), (60, "minute")];
+    let (length, unit) = units.into_iter().find(|(length, _)| seconds >= *length).unwrap_or((1, "second"));
+    count((seconds / length) as usize, unit)
+}
+
 /// Verdict, grade and number of findings, for a list of many cards.
 pub fn in_short(report: &Report) -> String {
     let verdict = report.verdict().map(|verdict| verdict.name().to_owned());
     let findings = report.card.as_ref().map(|_| count(report.findings.len(), "finding"));
     let cause = report.incomplete.as_ref().map(|failure| failure.reason.label().to_owned());
-    let parts: Vec<String> =
-        [cause, verdict, report.grade.map(|grade| format!("grade {grade}")), findings].into_iter().flatten().collect();
+    let other = report.other_version.as_ref().map(|_| "a second card for 0.3".to_owned());
+    let parts: Vec<String> = [cause, verdict, report.grade.map(|grade| format!("grade {grade}")), findings, other]
+        .into_iter()
+        .flatten()
+        .collect();
     format!("({})", parts.join(", "))
 }
 
@@ -95,10 +105,17 @@ pub fn subject(report: &Report) -> String {
     }
 }
 
-pub fn verdict_meaning(report: &Report) -> &'static str {
-    match (report.card.as_ref().and_then(|card| card.shape), report.verdict()) {
-        (Some(_), Some(verdict)) => verdict.meaning(),
-        _ => "The document is not a readable card, so no signature was checked.",
+pub fn verdict_meaning(report: &Report) -> String {
+    let mut diagnostics =
+        report.signature.iter().flat_map(|summary| &summary.signatures).flat_map(|signature| &signature.diagnostic);
+    let complete = diagnostics.find(|diagnostic| diagnostic.uncovered.is_empty());
+    match (report.card.as_ref().and_then(|card| card.shape), report.verdict(), complete) {
+        (_, Some(Verdict::DoesNotVerify), Some(DiagnosticReport { profile, .. })) => format!(
+            "The signature is genuine and covers everything that the card says, but the policy does not accept its \
+            profile. `--accept-profile {profile}` accepts it."
+        ),
+        (Some(_), Some(verdict), _) => verdict.meaning().to_owned(),
+        _ => "The document is not a readable card, so no signature was checked.".to_owned(),
     }
 }
 
@@ -108,6 +125,7 @@ pub fn signature_line(report: &Report, signature: &SignatureReport) -> Option<St
     let source = match (&key.url, key.source) {
         (Some(url), _) => format!("from {}", quote_up_to(url.as_str(), 200)),
         (None, KeySource::Pinned) => "pinned in the policy".to_owned(),
+        (None, KeySource::Baseline) => "from the baseline".to_owned(),
         (None, _) => "from the supplied key set".to_owned(),
     };
     let was_redirected = report.findings.iter().any(|finding| finding.rule == "key-other-origin");
@@ -128,6 +146,21 @@ pub fn signature_line(report: &Report, signature: &SignatureReport) -> Option<St
 pub fn signature_lines(report: &Report) -> Vec<String> {
     let signatures = report.signature.iter().flat_map(|summary| &summary.signatures);
     signatures.filter_map(|signature| signature_line(report, signature)).collect()
+}
+
+/// What became of the card that the server keeps for other clients.
+pub fn other_version_line(report: &Report) -> Option<String> {
+    let other = report.other_version.as_ref()?;
+    let outcome = outcome(other).0.to_lowercase();
+    Some(format!("Clients that send no `A2A-Version` get another card: {outcome} {}.", in_short(other)))
+}
+
+/// A target among many, with the agent's name where masking leaves too little to tell it by.
+pub fn name_beside_target(report: &Report) -> String {
+    match report.card.as_ref().and_then(|card| card.name.as_deref()) {
+        Some(name) if report.source.target.contains(crate::text::MASK) => format!("{} ", quote(name)),
+        _ => String::new(),
+    }
 }
 
 pub fn probe_line(probe: &ProbeReport) -> String {

@@ -2,6 +2,7 @@
 //! `schemas/report.schema.json`. Members may be added; none changes its meaning.
 
 mod comparison;
+mod consistency;
 pub mod probe;
 
 pub use comparison::{ChangeReport, ComparedCard, Comparison};
@@ -12,7 +13,7 @@ use crate::card::Shape;
 use crate::failure::Failure;
 use crate::policy::Threshold;
 use crate::rules::{Rule, Scope, Severity};
-use crate::signature::{KeyUsed, Profile, Verdict};
+use crate::signature::{Code, KeyUsed, Profile, Verdict};
 use jiff::Timestamp;
 use jiff::civil::Date;
 use schemars::JsonSchema;
@@ -53,6 +54,9 @@ pub struct Report {
     pub card: Option<CardSummary>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub signature: Option<SignatureSummary>,
+    /// The inspection of the card for clients that send no `A2A-Version`, when the server has another one for them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub other_version: Option<Box<Report>>,
     /// Present when the agent was probed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub probe: Option<probe::ProbeReport>,
@@ -79,6 +83,12 @@ pub struct FleetPlace {
     pub index: usize,
     /// A short digest of the release, policy, supplied keys and baseline that applied.
     pub setup: String,
+    /// How many of the list's targets are in this shard. Absent without shards.
+    #[serde(rename = "shardSize", skip_serializing_if = "Option::is_none")]
+    pub shard_size: Option<usize>,
+    /// Tells apart the runs that wrote to one resumed file. Absent in the first.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub run: Option<u32>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -90,11 +100,13 @@ pub struct Tool {
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct PolicySummary {
+    /// `custom` in place of a preset's name, when the settings are weaker than that preset.
     pub name: String,
     pub version: String,
     /// Of the effective settings, flags included.
     pub sha256: String,
     pub fail_on: Threshold,
+    /// By the policy, by named keys, or by a verified baseline.
     pub require_signature: bool,
     /// Rules that the policy turns off, or that need a setting which it lacks.
     pub inactive_rules: Vec<Text>,
@@ -172,6 +184,9 @@ pub struct SignatureSummary {
 pub struct SignatureReport {
     pub index: usize,
     pub verdict: Verdict,
+    /// A stable name for `reason`. Absent in reports of release 0.1.0.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub code: Option<Code>,
     pub reason: String,
     pub alg: Option<String>,
     pub kid: Option<String>,
@@ -263,6 +278,16 @@ impl std::fmt::Display for Grade {
     }
 }
 
+impl Finding {
+    /// About what it adds to a report.
+    pub(crate) fn text_bytes(&self) -> usize {
+        let excerpt = self.excerpt.iter().flat_map(|excerpt| [&excerpt.before, &excerpt.marked, &excerpt.after]);
+        let texts =
+            excerpt.chain([&self.pointer, &self.message]).chain(self.waiver.iter().map(|waiver| &waiver.reason));
+        100 + self.fix.len() + texts.map(String::len).sum::<usize>()
+    }
+}
+
 impl Report {
     pub fn verdict(&self) -> Option<Verdict> {
         self.signature.as_ref().map(|signature| signature.verdict)
@@ -284,6 +309,8 @@ impl Report {
                 .iter()
                 .flat_map(|probe| &probe.checks)
                 .any(|check| check.id == rule.id && check.status != CheckStatus::Skip),
+            Scope::OtherVersion => self.other_version.is_some(),
+            Scope::Replayed => false,
             Scope::ExtendedCard => self.probe.as_ref().is_some_and(|probe| probe.extended_card.is_some()),
             Scope::V1 => card.shape != Some(Shape::Legacy),
             Scope::Hybrid => card.shape == Some(Shape::Hybrid),

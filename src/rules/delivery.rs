@@ -5,8 +5,46 @@ use crate::address;
 use crate::capture::{Capture, Certificate, Delivery, SourceKind};
 use jiff::{SignedDuration, Timestamp};
 
-pub const RULES: &[&Rule] =
-    &[&PLAIN_HTTP, &REDIRECT, &CERTIFICATE, &CONTENT_TYPE, &BYTE_ORDER_MARK, &OLD_PATH, &CACHING];
+pub const RULES: &[&Rule] = &[
+    &PLAIN_HTTP,
+    &REDIRECT,
+    &CERTIFICATE,
+    &CONTENT_TYPE,
+    &BYTE_ORDER_MARK,
+    &OLD_PATH,
+    &CACHING,
+    &OTHER_VERSION_FAILS,
+    &OTHER_VERSION_DIFFERS,
+];
+
+pub static OTHER_VERSION_FAILS: Rule = Rule {
+    id: "other-version-fails",
+    severity: High,
+    effect: Gate,
+    scope: Scope::OtherVersion,
+    basis: Policy,
+    summary: "The card that a request without `A2A-Version` gets, inspected like any card, fails the policy. Waive or \
+        adjust the rule that it breaks.",
+    fix: "Correct that card. The report's `otherVersion` has its findings.",
+    example: in_words("A signature is required, and only the card for v1.0 clients has one.", "Both cards are signed."),
+};
+
+static OTHER_VERSION_DIFFERS: Rule = Rule {
+    id: "other-version-differs",
+    severity: Medium,
+    effect: Trust,
+    scope: Scope::OtherVersion,
+    basis: Policy,
+    summary: "The card that a request without `A2A-Version` gets has another endpoint origin, or other authentication.",
+    fix: "Generate both cards from one source.",
+    example: in_words("Only the card for v1.0 clients requires a token.", "Both require it."),
+};
+
+pub fn check_other_version(context: &Context, out: &mut Observations) {
+    for departure in context.departures {
+        out.add(&OTHER_VERSION_DIFFERS, Place::Document, format!("In the card for 0.3 clients: {departure}"));
+    }
+}
 
 static PLAIN_HTTP: Rule = Rule {
     id: "served-plain-http",

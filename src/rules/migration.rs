@@ -6,8 +6,8 @@ use super::values::version_numbers;
 use crate::card::endpoints::Endpoint;
 use crate::card::fields::Message;
 use crate::card::security::{self, Definition};
+use crate::card::upgrade::requirement_as_v1;
 use crate::card::{Shape, legacy, v1};
-use crate::diff::requirement_as_v1;
 use crate::json::{Member, Value};
 use crate::text::quote_up_to;
 use std::collections::{BTreeSet, HashSet};
@@ -210,16 +210,16 @@ fn check_halves(context: &Context, out: &mut Observations) {
 }
 
 /// A scheme without its prose and the fields that 0.3 cannot express.
-fn shared_form(mut scheme: Json) -> Vec<u8> {
-    fn strip(node: &mut Json) {
-        if let Value::Object(members) = &mut node.value {
-            let is_shared = |member: &Member| !["description", "pkceRequired", "deviceCode"].contains(&&*member.name);
-            members.retain(|member| is_shared(member) && !(member.name == "scopes" && member.value.is_empty()));
-            members.iter_mut().for_each(|member| strip(&mut member.value));
-        }
+fn shared_form(scheme: Json) -> Vec<u8> {
+    fn shared<'a>(node: &'a Json<'a>) -> Json<'a> {
+        let member = |member: &'a Member<'a>| {
+            let is_prose_or_new = ["description", "pkceRequired", "deviceCode"].contains(&&*member.name);
+            let is_left_out = is_prose_or_new || (member.name == "scopes" && member.value.is_empty());
+            (!is_left_out).then(|| Member::new(&member.name, shared(&member.value)))
+        };
+        if node.is_object() { node.keep_members(member) } else { node.clone() }
     }
-    strip(&mut scheme);
-    scheme.to_jcs()
+    shared(&scheme).to_jcs()
 }
 
 /// Accounts for a member that its message does not define. False if no version does.
@@ -252,7 +252,7 @@ pub fn check_member(
         && object.field_items("securityRequirements").is_empty()
     {
         let old: Vec<Json> = member.value.items().iter().map(requirement_as_v1).collect();
-        let form = show_wrapped("securityRequirements", &member.value.with(Value::Array(old)));
+        let form = show_wrapped("securityRequirements", &member.value.with(Value::Array(old.into())));
         out.add(old_security_rule(context), place, "`security` is the 0.3 field, so v1.0 clients see no requirement.")
             .fix(format!("Write it as in {form}."));
     } else if card.shape == Shape::V1 {

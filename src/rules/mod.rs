@@ -25,7 +25,7 @@ use crate::diff::Change;
 use crate::json::{Json, NodeId};
 use crate::limits;
 use crate::signature::Assessment;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// What every topic file needs.
 mod prelude {
@@ -78,6 +78,16 @@ pub fn lookup(id: &str) -> Result<&'static Rule, String> {
     })
 }
 
+/// Whose signature a card must have.
+#[derive(Clone, Copy, Debug)]
+pub enum Demand<'a> {
+    AnyKey,
+    /// Supplied or pinned. No other can verify.
+    NamedKeys,
+    /// By thumbprint.
+    BaselineKeys(&'a BTreeSet<String>),
+}
+
 /// Everything that card rules read.
 pub struct Context<'a> {
     pub card: Card<'a>,
@@ -87,6 +97,9 @@ pub struct Context<'a> {
     pub signatures: &'a Assessment<'a>,
     /// Since the baseline, if there is one.
     pub changes: &'a [Change],
+    /// How the card for 0.3 clients departs from this one.
+    pub departures: &'a [String],
+    pub demand: Option<Demand<'a>>,
     pub capture: &'a Capture,
     pub allowed_hosts: Option<&'a BTreeSet<String>>,
     pub is_pinned: bool,
@@ -107,6 +120,7 @@ pub fn check_card(context: &Context, out: &mut Observations) {
     signatures::check(context, out);
     signing::check(context, out);
     delivery::check(context.capture, signatures::uses_fetched_key(context), out);
+    delivery::check_other_version(context, out);
     content::check(context, out);
     baseline::check(context, out);
     if let Some(probe) = &context.capture.probe {
@@ -196,13 +210,9 @@ impl Observations {
         self.list.retain(|observation| observation.rule.id != rule.id);
     }
 
-    /// What is past the limit becomes one observation on the whole card, which no narrow waiver covers.
-    pub fn into_list(mut self) -> Vec<Observation> {
-        for (rule, count) in self.counts.into_iter().filter(|(_, count)| *count > limits::FINDINGS_PER_RULE) {
-            let message =
-                format!("This rule has {} more findings than a report lists.", count - limits::FINDINGS_PER_RULE);
-            self.list.push(Observation { rule, place: Place::Document, message, fix: None, awaits_key: false });
-        }
-        self.list
+    /// The observations, and by rule ID how many more there were.
+    pub fn into_parts(self) -> (Vec<Observation>, BTreeMap<&'static str, (&'static Rule, usize)>) {
+        let past_limit = self.counts.into_iter().filter(|(_, count)| *count > limits::FINDINGS_PER_RULE);
+        (self.list, past_limit.map(|(rule, count)| (rule.id, (rule, count - limits::FINDINGS_PER_RULE))).collect())
     }
 }

@@ -59,6 +59,8 @@ pub enum Scope {
     Baseline,
     Probed,
     ExtendedCard,
+    OtherVersion,
+    Replayed,
     /// The policy has the setting that the rule enforces.
     Configured,
 }
@@ -116,6 +118,8 @@ impl Scope {
             Self::Baseline => "all cards scanned with `--baseline`",
             Self::Probed => "all probed agents",
             Self::ExtendedCard => "all probed agents that give an extended card",
+            Self::OtherVersion => "all servers that have another card for 0.3 clients",
+            Self::Replayed => "all replays of a bundle from this release",
             Self::Configured => "all cards, when the policy has the setting",
         }
     }

@@ -176,7 +176,7 @@ static NONE: Rule = Rule {
     effect: Trust,
     scope: Scope::Card,
     basis: Policy,
-    summary: "The card declares no authentication.",
+    summary: "The card lets a caller in without authentication: it requires none, or one of its alternatives is empty.",
     fix: "Fine for an open agent. Otherwise declare a scheme and require it.",
     example: in_card(r#""securitySchemes": {}, "securityRequirements": []"#, BEARER_REQUIRED),
 };
@@ -190,6 +190,7 @@ pub fn check(context: &Context, out: &mut Observations) {
             check_definition(card, definition, out);
         }
     }
+    check_anonymous_access(card, out);
     // Without readable schemes or requirements, anything said about their use would be an echo.
     let is_unreadable = card.root.field("securitySchemes").is_some_and(|schemes| !schemes.is_object());
     if is_unreadable || out.has(&MISSPELLED) || check_undeclared(card, out) {
@@ -300,7 +301,22 @@ fn check_absence(card: Card, out: &mut Observations) {
     };
     if let Some(flag) = extended.filter(|flag| flag.is_true()) {
         out.add(&OPEN_EXTENDED_CARD, flag, "An extended card needs authentication, but no scheme is declared.");
-    } else if root.get("authentication").is_none() {
-        out.add(&NONE, Place::Absent(root.id, "securitySchemes"), "The card declares no authentication.");
+    }
+}
+
+fn check_anonymous_access(card: Card, out: &mut Observations) {
+    let Some(opening) = card.anonymous_access() else { return };
+    let name = if card.is_legacy() { "security" } else { "securityRequirements" };
+    if opening.id != card.root.id {
+        out.add(&NONE, opening, "This alternative names no scheme, so it lets a caller in without authentication.")
+            .fix("Fine for an open agent. Otherwise remove the alternative.");
+    } else if card.schemes().is_empty() {
+        out.add(&NONE, Place::Absent(opening.id, "securitySchemes"), "The card declares no authentication.");
+    } else {
+        out.add(
+            &NONE,
+            Place::Absent(opening.id, name),
+            "The card does not require any of its schemes of every caller.",
+        );
     }
 }

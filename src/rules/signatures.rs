@@ -2,13 +2,15 @@
 
 use super::prelude::*;
 use crate::json::NodeId;
-use crate::signature::{Checked, Diagnostic, Outcome, Verdict, check_jku};
+use crate::signature::{Checked, Code, Diagnostic, Outcome, Verdict, check_jku};
+use crate::text::quote_first;
 
 pub const RULES: &[&Rule] = &[
     &PRIVATE_KEY,
     &INVALID,
     &PARTIAL,
     &NOT_ACCEPTED,
+    &STALE,
     &OTHER_PROFILE,
     &KEY_UNAVAILABLE,
     &FOREIGN_JKU,
@@ -69,6 +71,20 @@ static NOT_ACCEPTED: Rule = Rule {
     summary: "A signature is malformed, or its algorithm, header, key location or key is refused.",
     fix: "Sign with an accepted algorithm and a current key, with a `kid`, and any `jku` on the card's own HTTPS origin.",
     example: in_words(r#"{"alg": "HS256", "kid": "k1"}"#, r#"{"alg": "ES256", "kid": "k1", "typ": "JOSE"}"#),
+};
+
+static STALE: Rule = Rule {
+    id: "signature-stale",
+    severity: Medium,
+    effect: Trust,
+    scope: Scope::Verified,
+    basis: Cites("A2A 1.0 §8.4.3"),
+    summary: "Beside a verified signature stands one that no longer matches, or whose key is no longer accepted.",
+    fix: "Delete the left-over entry from `signatures`. No new signature is needed.",
+    example: in_words(
+        "The Python SDK signs an edited card again, and keeps the old signature.",
+        "Only the new one is left.",
+    ),
 };
 
 static OTHER_PROFILE: Rule = Rule {
@@ -134,15 +150,15 @@ pub static PIN_UNUSED: Rule = Rule {
     scope: Scope::Configured,
     basis: Policy,
     summary: "The policy pins a key for this origin, but the card is unsigned. A signature may have been stripped.",
-    fix: "Sign the card with the pinned key. Set `require_signature` to fail unsigned cards.",
+    fix: "Sign the card with the pinned key.",
     example: in_words("An unsigned card on a pinned origin.", "The same card, signed with the pinned key."),
 };
 
 static PIN_MISSED: Rule = Rule {
     id: "pin-not-applied",
-    severity: Low,
+    severity: High,
     effect: Housekeeping,
-    scope: Scope::Signed,
+    scope: Scope::Card,
     basis: Policy,
     summary: "The policy pins a key that was not applied: the card has no URL, or its scheme or port is not the pin's.",
     fix: "Write the pin's `origin` with its exact port, and give a local card its `--url`.",
@@ -165,13 +181,21 @@ pub static ABSENT: Rule = Rule {
 
 pub fn check(context: &Context, out: &mut Observations) {
     let signatures = &context.signatures.signatures;
+    if let Some(origin) = context.missed_pin {
+        let why = match context.capture.card_url() {
+            Some(_) => "which is on that host under another scheme or port",
+            None => "which has no URL to tell whether it is that origin's",
+        };
+        out.add(
+            &PIN_MISSED,
+            Place::Document,
+            format!("The pin for {} does not apply to this card, {why}.", quote(origin)),
+        );
+    }
     if signatures.is_empty() {
         let rule = if context.is_pinned { &PIN_UNUSED } else { &ABSENT };
         out.add(rule, Place::Absent(context.card.root.id, "signatures"), "The card is not signed.");
         return;
-    }
-    if let Some(origin) = context.missed_pin {
-        out.add(&PIN_MISSED, Place::Document, format!("The pin for {} does not apply to this card.", quote(origin)));
     }
     for checked in signatures {
         check_outcome(context, checked, out);
@@ -209,13 +233,27 @@ pub fn uses_fetched_key(context: &Context) -> bool {
 
 fn check_outcome(context: &Context, checked: &Checked, out: &mut Observations) {
     let (node, outcome) = (checked.node, &checked.outcome);
+    let is_outdated = matches!(
+        outcome.code(),
+        Code::Mismatch | Code::KeyRevoked | Code::KeyExpired | Code::KeyNotYetValid | Code::KeyNotPinned
+    );
     match outcome {
         Outcome::Verified(_) => {}
+        // Section 8.4.3 asks for one good signature.
+        _ if is_outdated && context.signatures.verdict() == Verdict::Verified => {
+            out.add(
+                &STALE,
+                node,
+                format!("Another signature is verified, and this one is left over. {}", outcome.reason()),
+            );
+        }
         Outcome::Mismatch { .. } => _ = out.add(&INVALID, node, outcome.reason()),
-        Outcome::NotAccepted { .. } => _ = out.add(&NOT_ACCEPTED, node, outcome.reason()),
-        Outcome::KeyUnavailable { is_transient, .. } => {
+        Outcome::Unchecked(cause) if outcome.verdict() == Verdict::NotAccepted => {
+            out.add(&NOT_ACCEPTED, node, outcome.reason()).fix = cause.fix.clone();
+        }
+        Outcome::Unchecked(cause) => {
             let observation = out.add(&KEY_UNAVAILABLE, node, outcome.reason());
-            observation.awaits_key = *is_transient;
+            observation.awaits_key = cause.code == Code::KeySetUnreachable;
             if context.has_supplied_keys {
                 observation
                     .fix("Sign with a key of that set, under its `kid`. Add a key to it only if you trust its owner.");
@@ -245,7 +283,7 @@ fn check_outcome(context: &Context, checked: &Checked, out: &mut Observations) {
 }
 
 pub fn pointers(context: &Context, nodes: &[NodeId]) -> String {
-    quote_list(&nodes.iter().map(|id| context.card.root.pointer_to(*id)).collect::<Vec<_>>())
+    quote_first(nodes.iter().map(|id| context.card.root.pointer_to(*id)))
 }
 
 /// The edits that would make two profiles sign the same bytes, as one sentence without its stop.

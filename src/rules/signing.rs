@@ -2,7 +2,7 @@
 
 use super::prelude::*;
 use super::signatures::{edits_to_agree, pointers};
-use crate::signature::{Outcome, Profile};
+use crate::signature::{Outcome, Profile, Verdict};
 
 pub const RULES: &[&Rule] = &[&LOST_REQUIREMENT, &UNSAFE_NUMBER, &SDK_REFUSES, &NO_JKU, &TYP];
 
@@ -38,7 +38,8 @@ pub static SDK_REFUSES: Rule = Rule {
     effect: Compliance,
     scope: Scope::Verified,
     basis: Policy,
-    summary: "The card is verified, but the official SDKs rebuild other bytes and will refuse its signature.",
+    summary: "The card is verified, but the official SDKs rebuild other bytes and will refuse its signature. Medium \
+        when the policy requires a signature.",
     fix: "Use the algorithm name `EdDSA`, which every SDK knows.",
     example: in_words(
         r#"A card signed under the specification has `"tags": []`, which SDKs drop."#,
@@ -76,8 +77,7 @@ static TYP: Rule = Rule {
 
 pub fn check(context: &Context, out: &mut Observations) {
     let signatures = context.signatures.signatures.iter();
-    let mut well_formed =
-        signatures.filter(|checked| !matches!(checked.outcome, Outcome::NotAccepted { .. })).peekable();
+    let mut well_formed = signatures.filter(|checked| checked.outcome.verdict() != Verdict::NotAccepted).peekable();
     if well_formed.peek().is_some() {
         check_numbers(context.card.root, out);
     }

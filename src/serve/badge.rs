@@ -4,7 +4,7 @@ use super::caller::{Caller, web_url};
 use super::refusal::{Result, read_query};
 use super::store::agents;
 use super::store::record::Check;
-use super::{Service, Shared, lock, now, off_thread};
+use super::{Service, Shared, lock, now, room};
 use crate::judge::judge;
 use crate::limits;
 use crate::render::view::{Tone, verdict_tone};
@@ -89,7 +89,11 @@ fn inspect(service: Arc<Service>, caller: Caller, url: Url) -> Result<Inspection
     let task = tokio::spawn(async move {
         let (_permit, started) = (permit, now());
         let capture = service.inspector.collect(&caller.target(url)).await;
-        off_thread(move || Check::of(&judge(&capture, &service.inspector.policy), started)).await.ok()
+        room::work_on(room::size_of_cards(&capture), move || {
+            Check::of(&judge(&capture, &service.inspector.policy), started)
+        })
+        .await
+        .ok()
     });
     Ok(task.map(|check| check.ok().flatten()).boxed().shared())
 }

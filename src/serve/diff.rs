@@ -3,7 +3,7 @@
 use super::caller::Caller;
 use super::refusal::{Result, json, read_json};
 use super::subject::{Subject, Unparsed, supplied_keys};
-use super::{Service, Shared, off_thread};
+use super::{Service, Shared, room};
 use crate::inspect::Inspector;
 use crate::judge::compare;
 use crate::render::comparison;
@@ -45,7 +45,7 @@ async fn diff(
         request.old.collect("old.json", &inspector, caller),
         request.new.collect("new.json", &inspector, caller)
     )?;
-    off_thread(move || {
+    room::work_on(room::size_of_cards(&old) + room::size_of_cards(&new), move || {
         let _permit = permit;
         answer(&compare(&old, &new, &inspector.policy))
     })

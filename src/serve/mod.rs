@@ -13,6 +13,7 @@ mod monitor;
 mod pages;
 mod published;
 mod refusal;
+mod room;
 mod routes;
 mod scan;
 mod store;

@@ -5,7 +5,7 @@ use super::caller::Operator;
 use super::refusal::{Refusal, Result};
 use crate::limits;
 use crate::render::html::{STYLE, tone_class};
-use crate::render::view::{self, count};
+use crate::render::view;
 use crate::report::LIMITATIONS;
 use crate::signature::Verdict;
 use askama::Template;
@@ -128,9 +128,5 @@ pub async fn asset(Path(name): Path<String>) -> Result<Response> {
 
 /// Such as "3 hours ago".
 pub fn age(seconds: i64) -> String {
-    let units = [(86_400, "day"), (3600, "hour"), (60, "minute")];
-    match units.into_iter().find(|(length, _)| seconds >= *length) {
-        Some((length, unit)) => format!("{} ago", count((seconds / length) as usize, unit)),
-        None => "less than a minute ago".to_owned(),
-    }
+    if seconds < 60 { "less than a minute ago".to_owned() } else { format!("{} ago", view::span(seconds)) }
 }

@@ -4,7 +4,7 @@ use super::caller::Operator;
 use super::pages::{self, age};
 use super::refusal::{Refusal, Result, json_text};
 use super::store::reports::{self, Stored};
-use super::{Service, Shared, now, off_thread, unguessable};
+use super::{Service, Shared, now, room, unguessable};
 use crate::capture::Capture;
 use crate::evidence::bundle;
 use crate::evidence::secrets::{Sensitivity, sensitivity};
@@ -68,7 +68,7 @@ async fn read(service: &Service, id: String, answer: fn(&str, Stored) -> Result<
     let key = id.clone();
     let stored =
         service.store.read(move |db| reports::get(db, &key)).await?.ok_or_else(|| Refusal::missing("report"))?;
-    off_thread(move || {
+    room::work_on(stored.size(), move || {
         let _turn = turn;
         Ok(([("x-robots-tag", "noindex")], answer(&id, stored)?).into_response())
     })

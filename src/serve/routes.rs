@@ -2,9 +2,9 @@
 
 use super::caller::Operator;
 use super::refusal::{Refusal, json_text};
-use super::{Service, Shared, badge, body, console, diff, metrics, monitor, pages, published, scan};
+use super::{Service, Shared, badge, body, console, diff, metrics, monitor, pages, published, room, scan};
 use axum::Router;
-use axum::extract::{DefaultBodyLimit, MatchedPath, Request, State};
+use axum::extract::{DefaultBodyLimit, FromRequestParts, MatchedPath, Request, State};
 use axum::http::{HeaderValue, StatusCode};
 use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
@@ -71,11 +71,14 @@ async fn around(State(service): Shared, request: Request, next: Next) -> Respons
     // The pattern, not the path: a report's ID is its only protection.
     let route = request.extensions().get::<MatchedPath>().cloned();
     let route = route.as_ref().map_or("other", MatchedPath::as_str);
-    let (parts, body) = request.into_parts();
-    let mut response = match body::read(body).await {
-        Ok((bytes, _room)) => next.run(Request::from_parts(parts, bytes.into())).await,
-        Err(refusal) => refusal.into_response(),
+    let (mut parts, body) = request.into_parts();
+    let is_operator = Operator::from_request_parts(&mut parts, &service).await.is_ok();
+    let answer = async {
+        let (bytes, _room) = body::read(body).await?;
+        let response = next.run(Request::from_parts(parts, bytes.into())).await;
+        if is_operator { Ok(response) } else { room::hold(response).await }
     };
+    let mut response = answer.await.into_response();
     for (name, value) in HEADERS {
         response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
     }

@@ -3,7 +3,7 @@
 use super::caller::Caller;
 use super::refusal::{Refusal, Result, json, read_json};
 use super::subject::{CardText, Subject, Unparsed, supplied_keys};
-use super::{Service, Shared, metrics, off_thread, published};
+use super::{Service, Shared, metrics, published, room};
 use crate::capture::{Capture, SourceKind};
 use crate::evidence::bundle;
 use crate::evidence::secrets::{Sensitivity, sensitivity};
@@ -97,7 +97,7 @@ async fn scan(
     let capture = Subject { target: request.target, card: request.card, card_base64: request.card_base64 }
         .collect("card.json", &inspector, caller)
         .await?;
-    off_thread(move || {
+    room::work_on(room::size_of_cards(&capture), move || {
         let _permit = permit;
         let scanned = Scanned { report: judge(&capture, &inspector.policy), capture, policy: inspector.policy };
         service.metrics.add(metrics::INSPECTIONS, &[("result", &view::outcome(&scanned.report).0.to_lowercase())], 1.0);

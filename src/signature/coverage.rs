@@ -1,6 +1,6 @@
 //! What signed bytes leave out of a card.
 
-use super::profile::{keep_items, keep_members, without_legacy_defaults};
+use super::profile::without_legacy_defaults;
 use crate::card::fields::Kind;
 use crate::card::{Card, v1};
 use crate::json::{Dialect, Json, Member, NodeId, Value};
@@ -15,11 +15,11 @@ pub fn meaningful<'a>(card: Card, specification_form: &'a Json<'a>) -> Json<'a> 
 fn without_empty_required<'a>(node: &'a Json<'a>, kind: Kind) -> Json<'a> {
     match kind {
         _ if !kind.fits(node) => node.clone(),
-        Kind::List(element) => keep_items(node, |item| Some(without_empty_required(item, *element))),
+        Kind::List(element) => node.keep_items(|item| Some(without_empty_required(item, *element))),
         Kind::Map(element) => {
-            keep_members(node, |entry| Some(Member::new(&entry.name, without_empty_required(&entry.value, *element))))
+            node.keep_members(|entry| Some(Member::new(&entry.name, without_empty_required(&entry.value, *element))))
         }
-        Kind::Message(message) => keep_members(node, |member| {
+        Kind::Message(message) => node.keep_members(|member| {
             let Some(field) = message.field(&member.name) else { return Some(member.clone()) };
             let value = without_empty_required(&member.value, field.kind);
             let says_nothing = field.is_required() && field.kind.fits(&value) && value.is_empty();
@@ -44,7 +44,7 @@ pub fn missing_from(content: &Json, signed: &Json, missing: &mut Vec<NodeId>) {
         (Value::Object(members), Value::Object(signed_members)) => {
             let by_name: HashMap<&str, &Json> =
                 signed_members.iter().map(|member| (&*member.name, &member.value)).collect();
-            for member in members {
+            for member in members.iter() {
                 match by_name.get(&*member.name) {
                     Some(signed) => missing_from(&member.value, signed, missing),
                     None => missing.push(member.value.id),
@@ -52,7 +52,7 @@ pub fn missing_from(content: &Json, signed: &Json, missing: &mut Vec<NodeId>) {
             }
         }
         (Value::Array(items), Value::Array(signed_items)) if items.len() == signed_items.len() => {
-            items.iter().zip(signed_items).for_each(|(item, signed)| missing_from(item, signed, missing));
+            items.iter().zip(signed_items.iter()).for_each(|(item, signed)| missing_from(item, signed, missing));
         }
         (Value::Null, Value::Null) => {}
         (Value::Bool(flag), Value::Bool(signed)) if flag == signed => {}

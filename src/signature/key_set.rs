@@ -1,6 +1,6 @@
 //! A JWK Set, read key by key so that one bad key does not spoil the rest.
 
-use super::{Algorithm, PublicKey};
+use super::{Algorithm, Code, PublicKey};
 use crate::json::{self, Json, ParseError, Value};
 use crate::limits;
 use crate::text::quote;
@@ -174,14 +174,14 @@ impl Jwk {
     }
 
     /// How the key's own set withdraws it at this time, if it does.
-    pub fn withdrawal(&self, now: Timestamp) -> Option<&'static str> {
+    pub fn withdrawal(&self, now: Timestamp) -> Option<(Code, &'static str)> {
         let now = now.as_second() as f64;
         if self.is_revoked {
-            Some("is marked as revoked")
+            Some((Code::KeyRevoked, "is marked as revoked"))
         } else if self.expires.is_some_and(|end| end <= now) {
-            Some("has expired")
+            Some((Code::KeyExpired, "has expired"))
         } else if self.not_before.is_some_and(|start| now < start) {
-            Some("is not valid yet")
+            Some((Code::KeyNotYetValid, "is not valid yet"))
         } else {
             None
         }

@@ -7,15 +7,18 @@ mod key;
 mod key_set;
 mod payload;
 mod profile;
+mod refusal;
+mod restatement;
 mod trust;
 mod verify;
 
 pub use algorithm::Algorithm;
-pub use header::{Header, read as read_entry};
+pub use header::{Accepted, Header, protected_text, read as read_entry};
 pub use key::{Curve, PublicKey};
 pub use key_set::{KeySet, KeySetError};
 pub use payload::Payloads;
 pub use profile::Profile;
+pub use refusal::{Cause, Code};
 pub use trust::{KeyRetrieval, KeySource, Trust, check_jku};
 pub use verify::{Assessment, Checked, Diagnostic, KeyUsed, Outcome, Verified, assess};
 

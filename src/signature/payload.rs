@@ -1,6 +1,6 @@
 //! A card's payload under each profile, built on first use.
 
-use super::{Profile, coverage};
+use super::{Profile, coverage, restatement};
 use crate::card::Card;
 use crate::json::{Json, NodeId};
 use base64::Engine;
@@ -25,7 +25,10 @@ impl<'a> Payloads<'a> {
 
     fn payload(&self, profile: Profile) -> &Payload<'a> {
         self.built[profile as usize].get_or_init(|| {
-            let content = profile.select(self.card.root);
+            let content = match profile {
+                Profile::SdkV1Ascii => self.payload(Profile::SdkV1).content.clone(),
+                _ => profile.select(self.card.root),
+            };
             Payload { bytes: content.to_canonical(profile.dialect()), content, uncovered: OnceCell::new() }
         })
     }
@@ -47,7 +50,7 @@ impl<'a> Payloads<'a> {
         signed.uncovered.get_or_init(|| {
             let mut missing = coverage::unsigned_shadows(self.card, &signed.content);
             // All other meaning is defined by the specification's form.
-            if profile.is_sdk() {
+            if profile.is_sdk() && !restatement::only_restates(self.card, &signed.content) {
                 let content = coverage::meaningful(self.card, &self.payload(Profile::Specification).content);
                 coverage::missing_from(&content, &signed.content, &mut missing);
             }

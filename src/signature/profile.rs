@@ -66,10 +66,10 @@ impl Profile {
 
     /// The content of `card` that this profile signs.
     pub fn select<'a>(self, card: &'a Json<'a>) -> Json<'a> {
-        let as_sdk = |table| as_sdk_reads(card, Kind::Message(table)).unwrap_or(card.with(Value::Object(Vec::new())));
+        let as_sdk = |table| as_sdk_reads(card, Kind::Message(table)).unwrap_or(card.with(Value::Object([].into())));
         match self {
             Self::Specification => without_defaults(card, Kind::Message(&v1::CARD)),
-            Self::Jcs => keep_members(card, |member| (member.name != "signatures").then(|| member.clone())),
+            Self::Jcs => card.keep_members(|member| (member.name != "signatures").then(|| member.clone())),
             Self::SdkV1 | Self::SdkV1Ascii => as_sdk(&v1::CARD),
             Self::SdkLegacy => without_legacy_defaults(as_sdk(&legacy::CARD)),
         }
@@ -82,34 +82,21 @@ impl std::fmt::Display for Profile {
     }
 }
 
-pub fn keep_members<'a>(object: &'a Json<'a>, keep: impl FnMut(&'a Member<'a>) -> Option<Member<'a>>) -> Json<'a> {
-    let mut members = Vec::with_capacity(object.members().len());
-    members.extend(object.members().iter().filter_map(keep));
-    object.with(Value::Object(members))
-}
-
-pub fn keep_items<'a>(array: &'a Json<'a>, keep: impl FnMut(&'a Json<'a>) -> Option<Json<'a>>) -> Json<'a> {
-    array.with(Value::Array(array.items().iter().filter_map(keep).collect()))
-}
-
-pub fn without_legacy_defaults(mut card: Json) -> Json {
-    if let Value::Object(members) = &mut card.value {
-        members.retain(|member| {
-            !member.value.as_str().is_some_and(|text| legacy::DEFAULTS.contains(&(&member.name, text)))
-        });
-    }
-    card
+pub fn without_legacy_defaults(card: Json) -> Json {
+    let is_default =
+        |member: &&Member| member.value.as_str().is_some_and(|text| legacy::DEFAULTS.contains(&(&member.name, text)));
+    card.with(Value::Object(card.members().iter().filter(|member| !is_default(member)).cloned().collect()))
 }
 
 /// Section 8.4.1. What the table does not describe stays as written.
 fn without_defaults<'a>(node: &'a Json<'a>, kind: Kind) -> Json<'a> {
     match kind {
         _ if !kind.fits(node) => node.clone(),
-        Kind::List(element) => keep_items(node, |item| Some(without_defaults(item, *element))),
+        Kind::List(element) => node.keep_items(|item| Some(without_defaults(item, *element))),
         Kind::Map(element) => {
-            keep_members(node, |entry| Some(Member::new(&entry.name, without_defaults(&entry.value, *element))))
+            node.keep_members(|entry| Some(Member::new(&entry.name, without_defaults(&entry.value, *element))))
         }
-        Kind::Message(message) => keep_members(node, |member| {
+        Kind::Message(message) => node.keep_members(|member| {
             let Some(field) = message.field(&member.name) else { return Some(member.clone()) };
             let value = &member.value;
             let is_unset = match field.presence {
@@ -131,15 +118,15 @@ fn is_default(value: &Json, kind: Kind) -> bool {
 /// What is left once an SDK has parsed a value into its own types and pruned everything empty.
 fn as_sdk_reads<'a>(node: &'a Json<'a>, kind: Kind) -> Option<Json<'a>> {
     let entries =
-        |element| keep_members(node, |entry| Some(Member::new(&entry.name, as_sdk_reads(&entry.value, element)?)));
+        |element| node.keep_members(|entry| Some(Member::new(&entry.name, as_sdk_reads(&entry.value, element)?)));
     let read = match (kind, &node.value) {
         (Kind::Signatures, _) | (_, Value::Null) => return None,
         (Kind::Message(message), Value::Object(_)) => sdk_fields(node, message),
         (Kind::LegacyScheme, Value::Object(_)) => sdk_fields(node, scheme_as_python_reads(node)),
         (Kind::Map(element), Value::Object(_)) => entries(*element),
-        (Kind::List(element), Value::Array(_)) => keep_items(node, |item| as_sdk_reads(item, *element)),
+        (Kind::List(element), Value::Array(_)) => node.keep_items(|item| as_sdk_reads(item, *element)),
         (_, Value::Object(_)) => entries(Kind::Open),
-        (_, Value::Array(_)) => keep_items(node, |item| as_sdk_reads(item, Kind::Open)),
+        (_, Value::Array(_)) => node.keep_items(|item| as_sdk_reads(item, Kind::Open)),
         _ => node.clone(),
     };
     Some(read).filter(|read| !read.is_empty())

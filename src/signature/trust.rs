@@ -1,11 +1,11 @@
 //! Which keys may vouch for a card.
 
 use super::key_set::Jwk;
-use super::{Algorithm, Header, KeySet, Profile, PublicKey, header};
+use super::{Accepted, Algorithm, Cause, Code, Header, KeySet, Profile, PublicKey, header};
 use crate::card::Card;
 use crate::card::endpoints::parse_absolute;
 use crate::digest::sha256_hex;
-use crate::failure::Failure;
+use crate::failure::{Failure, Reason};
 use crate::limits;
 use crate::text::{quote, quote_list};
 use jiff::Timestamp;
@@ -18,10 +18,10 @@ use url::Url;
 /// The policy's and the capture's say in a signature check.
 pub struct Trust<'a> {
     pub profiles: &'a BTreeSet<Profile>,
-    pub algorithms: &'a BTreeSet<Algorithm>,
+    pub headers: Accepted<'a>,
     pub revoked: &'a BTreeSet<String>,
-    /// When set, no other thumbprint is accepted.
-    pub pinned: Option<&'a BTreeSet<String>>,
+    /// The thumbprints of each pin that applies. A key must be among those of all.
+    pub pins: Vec<&'a BTreeSet<String>>,
     /// When set, no key is fetched.
     pub supplied: Option<(&'a KeySet, KeySource)>,
     /// The card's final URL.
@@ -41,6 +41,8 @@ pub enum KeySource {
     Jku,
     /// Fetched from `/.well-known/jwks.json`.
     WellKnown,
+    /// The baseline was verified with it, and the card has no origin to ask.
+    Baseline,
 }
 
 impl KeySource {
@@ -63,20 +65,10 @@ impl KeyRetrieval {
     }
 }
 
-/// Why a signature has no key to be checked with.
-pub enum NoKey {
-    Refused(String),
-    Unavailable { reason: String, is_transient: bool },
-}
-
 pub struct Candidates<'a> {
     pub keys: Vec<(&'a PublicKey, &'a str)>,
     pub source: KeySource,
     pub url: Option<Url>,
-}
-
-fn unavailable(reason: impl Into<String>) -> NoKey {
-    NoKey::Unavailable { reason: reason.into(), is_transient: false }
 }
 
 /// The origin rule: HTTPS, on exactly the card's origin when that is known.
@@ -106,7 +98,7 @@ impl<'a> Trust<'a> {
         let mut urls = Vec::new();
         if self.supplied.is_none() && entries.len() <= limits::SIGNATURES {
             for entry in entries {
-                if let (header, Ok(_)) = header::read(entry, self.algorithms)
+                if let (header, Ok(_)) = header::read(entry, self.headers)
                     && let Ok((url, _)) = self.locate(&header)
                     && !urls.contains(&url)
                 {
@@ -117,35 +109,42 @@ impl<'a> Trust<'a> {
         urls
     }
 
-    fn locate(&self, header: &Header) -> Result<(Url, KeySource), NoKey> {
+    fn locate(&self, header: &Header) -> Result<(Url, KeySource), Cause> {
         let jku = header.jku.as_deref().map(|jku| check_jku(jku, self.card_url));
-        match (jku.transpose().map_err(NoKey::Refused)?, self.card_url) {
-            (_, None) => Err(unavailable("A local card has no origin to fetch a key from; give `--jwks` or `--url`.")),
+        match (jku.transpose().map_err(|why| Code::JkuRefused.because(why))?, self.card_url) {
+            (_, None) => {
+                Err(Code::NoKeySource
+                    .because("A local card has no origin to fetch a key from; give `--jwks` or `--url`."))
+            }
             (Some(jku), _) => Ok((jku, KeySource::Jku)),
             (None, Some(card_url)) if card_url.scheme() == "https" => {
                 let url = card_url.join("/.well-known/jwks.json").expect("an absolute path joins any HTTPS URL");
                 Ok((url, KeySource::WellKnown))
             }
             (None, Some(_)) => {
-                Err(unavailable("The card's origin is plain HTTP, and keys are fetched only over HTTPS."))
+                Err(Code::NoKeySource.because("The card's origin is plain HTTP, and keys are fetched only over HTTPS."))
             }
         }
     }
 
-    fn fetched_set(&self, url: &Url) -> Result<&'a KeySet, NoKey> {
+    fn fetched_set(&self, url: &Url) -> Result<&'a KeySet, Cause> {
         let shown = || quote(url.as_str());
         match self.fetched.iter().find(|retrieval| retrieval.is_of(url)).map(|found| &found.result) {
             Some(Ok(set)) => Ok(set),
-            Some(Err(failure)) => Err(NoKey::Unavailable {
-                reason: format!("The key set at {} could not be retrieved. {failure}", shown()),
-                is_transient: failure.reason.is_transient(),
-            }),
-            None => Err(unavailable(format!("The key set at {} was not retrieved.", shown()))),
+            Some(Err(failure)) => {
+                let code = match failure.reason {
+                    Reason::Offline => Code::KeySetNotFetched,
+                    reason if reason.is_transient() => Code::KeySetUnreachable,
+                    _ => Code::KeySetAbsent,
+                };
+                Err(code.because(format!("The key set at {} could not be retrieved. {failure}", shown())))
+            }
+            None => Err(Code::KeySetNotFetched.because(format!("The key set at {} was not retrieved.", shown()))),
         }
     }
 
     /// The keys to try for a signature. There is at least one.
-    pub(super) fn candidates(&self, header: &Header, algorithm: Algorithm) -> Result<Candidates<'a>, NoKey> {
+    pub(super) fn candidates(&self, header: &Header, algorithm: Algorithm) -> Result<Candidates<'a>, Cause> {
         let (set, source, url) = match self.supplied {
             Some((set, source)) => (set, source, None),
             None => {
@@ -154,12 +153,13 @@ impl<'a> Trust<'a> {
             }
         };
         let kid = header.kid.as_deref().unwrap_or_default();
-        let (mut keys, mut obstacle) = (Vec::new(), None);
+        let (mut keys, mut obstacle) = (Vec::new(), None::<Cause>);
         for jwk in set.keys.iter().filter(|jwk| jwk.answers_to(kid)) {
             match self.admit(jwk, kid, algorithm) {
                 Ok(key) if keys.contains(&key) => {}
                 Ok(key) => keys.push(key),
-                Err(_) if matches!(obstacle, Some(NoKey::Refused(_))) => {}
+                Err(_)
+                    if obstacle.as_ref().is_some_and(|cause| cause.code.verdict() == super::Verdict::NotAccepted) => {}
                 Err(reason) => obstacle = Some(reason),
             }
         }
@@ -169,36 +169,38 @@ impl<'a> Trust<'a> {
         Ok(Candidates { keys, source, url })
     }
 
-    fn admit(&self, jwk: &'a Jwk, kid: &str, algorithm: Algorithm) -> Result<(&'a PublicKey, &'a str), NoKey> {
-        let unusable = |why: &str| unavailable(format!("The key {} cannot be used: {why}.", quote(kid)));
-        let (key, thumbprint) = jwk.for_algorithm(algorithm).map_err(|why| unusable(&why))?;
-        let refuse =
-            |why: &str| Err(NoKey::Refused(format!("The key {} (thumbprint `{thumbprint}`) {why}.", quote(kid))));
+    fn admit(&self, jwk: &'a Jwk, kid: &str, algorithm: Algorithm) -> Result<(&'a PublicKey, &'a str), Cause> {
+        let unusable = |code: Code, why: &str| code.because(format!("The key {} cannot be used: {why}.", quote(kid)));
+        let (key, thumbprint) = jwk.for_algorithm(algorithm).map_err(|why| unusable(Code::KeyUnusable, &why))?;
+        let refuse = |code: Code, why: &str| {
+            Err(code.because(format!("The key {} (thumbprint `{thumbprint}`) {why}.", quote(kid))))
+        };
         // What any entry says against a key holds for every copy of it.
         let fetched_sets = self.fetched.iter().filter_map(|retrieval| retrieval.result.as_deref().ok());
         let sets = fetched_sets.chain(self.supplied.map(|(set, _)| set));
         let mut copies = sets.flat_map(|set| &set.keys).filter(|other| other.is_same_key(jwk));
         if self.revoked.contains(thumbprint) {
-            refuse("is revoked by the policy")
-        } else if let Some(why) = copies.clone().find_map(|copy| copy.withdrawal(self.now)) {
-            refuse(why)
-        } else if self.pinned.is_some_and(|pinned| !pinned.contains(thumbprint)) {
-            refuse("is not one that the policy pins for this origin")
+            refuse(Code::KeyRevoked, "is revoked by the policy")
+        } else if let Some((code, why)) = copies.clone().find_map(|copy| copy.withdrawal(self.now)) {
+            refuse(code, why)
+        } else if !self.pins.iter().all(|pinned| pinned.contains(thumbprint)) {
+            refuse(Code::KeyNotPinned, "is not one that the policy pins for this origin")
         } else if copies.any(|copy| copy.is_private) {
-            Err(unusable("its private half is published"))
+            Err(unusable(Code::KeyCompromised, "its private half is published"))
         } else {
             Ok((key, thumbprint))
         }
     }
 }
 
-fn no_such_key(set: &KeySet, kid: &str, source: KeySource, url: Option<&Url>) -> NoKey {
+fn no_such_key(set: &KeySet, kid: &str, source: KeySource, url: Option<&Url>) -> Cause {
     let place = match (url, source) {
         (Some(url), _) => format!("The key set at {}", quote(url.as_str())),
         (None, KeySource::Pinned) => "The key set that the policy pins for this origin".to_owned(),
+        (None, KeySource::Baseline) => "The baseline's key set".to_owned(),
         (None, _) => "The supplied key set".to_owned(),
     };
     let kids: Vec<&str> = set.keys.iter().filter_map(|key| key.kid.as_deref()).collect();
     let others = if kids.is_empty() { String::new() } else { format!(" It has {}.", quote_list(&kids)) };
-    unavailable(format!("{place} has no key with the `kid` {}.{others}", quote(kid)))
+    Code::KeyNotFound.because(format!("{place} has no key with the `kid` {}.{others}", quote(kid)))
 }

@@ -1,8 +1,8 @@
 //! The verdict on each signature. The only place where a `Verified` is made.
 
 use super::header::{self, Jws};
-use super::trust::{Candidates, NoKey};
-use super::{Algorithm, Header, KeySource, Payloads, Profile, Trust, Verdict};
+use super::trust::Candidates;
+use super::{Algorithm, Cause, Code, Header, KeySource, Payloads, Profile, Trust, Verdict};
 use crate::card::Card;
 use crate::json::{Json, NodeId};
 use crate::limits;
@@ -21,6 +21,10 @@ pub struct Verified {
 impl Verified {
     pub fn profile(&self) -> Profile {
         self.profile
+    }
+
+    pub fn thumbprint(&self) -> &str {
+        &self.key.thumbprint
     }
 }
 
@@ -46,10 +50,16 @@ pub struct Diagnostic {
 #[derive(Debug)]
 pub enum Outcome {
     Verified(Verified),
-    Mismatch { key: KeyUsed, reason: String },
-    OtherPayload { key: KeyUsed, diagnostic: Diagnostic },
-    NotAccepted { reason: String },
-    KeyUnavailable { reason: String, is_transient: bool },
+    Mismatch {
+        key: KeyUsed,
+        reason: String,
+    },
+    OtherPayload {
+        key: KeyUsed,
+        diagnostic: Diagnostic,
+    },
+    /// Refused, or without a key.
+    Unchecked(Cause),
 }
 
 pub struct Checked<'a> {
@@ -63,7 +73,7 @@ pub struct Assessment<'a> {
     pub payloads: Payloads<'a>,
     /// The accepted profile that failures are explained against.
     pub expected: Profile,
-    /// Whether any key set was at hand.
+    /// Whether the keys were supplied or their origin answered, so that a key which is not there is really gone.
     pub had_keys: bool,
 }
 
@@ -73,19 +83,22 @@ pub fn assess<'a>(card: Card<'a>, trust: &Trust) -> Assessment<'a> {
     profiles.sort_by_key(|profile| (!trust.profiles.contains(profile), *profile != Profile::standard_for(card.shape)));
     let checker = Checker { trust, profiles, payloads: Payloads::new(card) };
     let refuse_all =
-        |node, reason| vec![Checked { node, header: Header::default(), outcome: Outcome::NotAccepted { reason } }];
+        |node, cause| vec![Checked { node, header: Header::default(), outcome: Outcome::Unchecked(cause) }];
     let signatures = match card.root.get_set("signatures") {
         None => Vec::new(),
         Some(node) if !node.is_array() => {
-            refuse_all(node, format!("`signatures` is {}, not an array.", node.type_name()))
+            refuse_all(node, Code::Malformed.because(format!("`signatures` is {}, not an array.", node.type_name())))
         }
         Some(node) if node.items().len() > limits::SIGNATURES => {
             let count = node.items().len();
-            refuse_all(node, format!("The card has {count} signatures; the limit is {}.", limits::SIGNATURES))
+            let reason = format!("The card has {count} signatures; the limit is {}.", limits::SIGNATURES);
+            refuse_all(node, Code::TooManySignatures.because(reason))
         }
         Some(node) => node.items().iter().map(|entry| checker.check(entry)).collect(),
     };
-    let had_keys = trust.supplied.is_some() || trust.fetched.iter().any(|retrieval| retrieval.result.is_ok());
+    let had_keys = trust.supplied.is_some()
+        || trust.fetched.iter().any(|retrieval| retrieval.result.is_ok())
+        || signatures.iter().any(|checked| checked.outcome.code() == Code::KeySetAbsent);
     Assessment { signatures, payloads: checker.payloads, expected: profiles[0], had_keys }
 }
 
@@ -97,13 +110,11 @@ struct Checker<'a, 't> {
 
 impl<'a> Checker<'a, '_> {
     fn check(&self, node: &'a Json<'a>) -> Checked<'a> {
-        let (header, jws) = header::read(node, self.trust.algorithms);
-        let ready =
-            jws.map_err(NoKey::Refused).and_then(|jws| Ok((self.trust.candidates(&header, jws.algorithm)?, jws)));
+        let (header, jws) = header::read(node, self.trust.headers);
+        let ready = jws.and_then(|jws| Ok((self.trust.candidates(&header, jws.algorithm)?, jws)));
         let outcome = match ready {
             Ok((candidates, jws)) => self.verify(&jws, &candidates, header.kid.as_deref().unwrap_or_default()),
-            Err(NoKey::Refused(reason)) => Outcome::NotAccepted { reason },
-            Err(NoKey::Unavailable { reason, is_transient }) => Outcome::KeyUnavailable { reason, is_transient },
+            Err(cause) => Outcome::Unchecked(cause),
         };
         Checked { node, header, outcome }
     }
@@ -131,10 +142,10 @@ impl<'a> Checker<'a, '_> {
             Some((_, thumbprint)) => {
                 Outcome::Mismatch { key: used(thumbprint), reason: mismatch_reason(jws, kid, thumbprint) }
             }
-            None => Outcome::KeyUnavailable {
-                reason: format!("The key {} cannot be used: its point is not on its curve.", quote(kid)),
-                is_transient: false,
-            },
+            None => Outcome::Unchecked(
+                Code::KeyUnusable
+                    .because(format!("The key {} cannot be used: its point is not on its curve.", quote(kid))),
+            ),
         }
     }
 
@@ -163,13 +174,23 @@ fn mismatch_reason(jws: &Jws, kid: &str, thumbprint: &str) -> String {
 }
 
 impl Outcome {
-    pub fn verdict(&self) -> Verdict {
+    pub fn code(&self) -> Code {
         match self {
-            Self::Verified(_) => Verdict::Verified,
-            Self::Mismatch { .. } | Self::OtherPayload { .. } => Verdict::DoesNotVerify,
-            Self::NotAccepted { .. } => Verdict::NotAccepted,
-            Self::KeyUnavailable { .. } => Verdict::KeyUnavailable,
+            Self::Verified(_) => Code::Verified,
+            Self::Mismatch { .. } => Code::Mismatch,
+            Self::OtherPayload { diagnostic, .. } if diagnostic.uncovered.is_empty() => Code::ProfileNotAccepted,
+            Self::OtherPayload { .. } => Code::ContentUncovered,
+            Self::Unchecked(cause) => cause.code,
         }
+    }
+
+    pub fn verdict(&self) -> Verdict {
+        self.code().verdict()
+    }
+
+    /// Whether the key really made this signature, over some form of this card.
+    pub fn is_genuine(&self) -> bool {
+        matches!(self, Self::Verified(_) | Self::OtherPayload { .. })
     }
 
     pub fn key(&self) -> Option<&KeyUsed> {
@@ -177,7 +198,7 @@ impl Outcome {
             Self::Verified(Verified { key, .. }) | Self::Mismatch { key, .. } | Self::OtherPayload { key, .. } => {
                 Some(key)
             }
-            Self::NotAccepted { .. } | Self::KeyUnavailable { .. } => None,
+            Self::Unchecked(_) => None,
         }
     }
 
@@ -193,9 +214,7 @@ impl Outcome {
                     diagnostic.profile
                 )
             }
-            Self::Mismatch { reason, .. } | Self::NotAccepted { reason } | Self::KeyUnavailable { reason, .. } => {
-                reason.clone()
-            }
+            Self::Mismatch { reason, .. } | Self::Unchecked(Cause { reason, .. }) => reason.clone(),
         }
     }
 }
@@ -215,7 +234,7 @@ impl Assessment<'_> {
     /// Why a key that might have verified could not be retrieved, if trying again may help.
     pub fn transient_key_fault(&self) -> Option<&str> {
         self.signatures.iter().find_map(|checked| match &checked.outcome {
-            Outcome::KeyUnavailable { reason, is_transient: true } => Some(reason.as_str()),
+            Outcome::Unchecked(Cause { code: Code::KeySetUnreachable, reason, .. }) => Some(reason.as_str()),
             _ => None,
         })
     }

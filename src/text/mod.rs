@@ -3,6 +3,7 @@
 mod known;
 pub mod secrets;
 mod toml;
+mod unescaped;
 
 pub use self::toml::{TomlError, read_toml};
 pub use known::KnownSecrets;
@@ -94,9 +95,15 @@ pub fn quote_up_to(text: &str, count: usize) -> String {
 
 /// The first few items, quoted and joined, and how many remain.
 pub fn quote_list(items: &[impl AsRef<str>]) -> String {
+    quote_first(items.iter())
+}
+
+/// The same, without making the items that are only counted.
+pub fn quote_first(items: impl ExactSizeIterator<Item = impl AsRef<str>>) -> String {
     const SHOWN: usize = 4;
-    let quoted: Vec<String> = items.iter().take(SHOWN).map(|item| quote(item.as_ref())).collect();
-    match items.len().saturating_sub(SHOWN) {
+    let count = items.len();
+    let quoted: Vec<String> = items.take(SHOWN).map(|item| quote(item.as_ref())).collect();
+    match count.saturating_sub(SHOWN) {
         0 => quoted.join(", "),
         rest => format!("{} and {rest} more", quoted.join(", ")),
     }

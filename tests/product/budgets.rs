@@ -27,6 +27,42 @@ fn size_stops_just_past_the_limit() {
 }
 
 #[test]
+fn all_of_a_compressed_body_is_read() {
+    let compress = |coding: &str, bytes: &[u8]| {
+        let (mut body, level) = (Vec::new(), flate2::Compression::fast());
+        match coding {
+            "gzip" => flate2::write::GzEncoder::new(&mut body, level).write_all(bytes),
+            "deflate" => flate2::write::ZlibEncoder::new(&mut body, level).write_all(bytes),
+            _ => brotli::CompressorWriter::new(&mut body, 4096, 1, 22).write_all(bytes),
+        }
+        .unwrap();
+        body
+    };
+    let run = |coding, parts: &[&[u8]]| {
+        served(Reply::body("application/json", parts.concat()).header("Content-Encoding", coding), "")
+    };
+    let text = card().to_string().into_bytes();
+    run("gzip", &[&compress("gzip", &text[..50]), &compress("gzip", &text[50..])]).exits(0);
+    run("X-GZIP", &[&compress("gzip", &text)]).exits(0);
+    run("gzip", &[&compress("gzip", &text), &compress("gzip", b"{}")]).exits(1).finds("json-invalid", "critical");
+    for coding in ["gzip", "deflate", "br"] {
+        let whole = compress(coding, &text);
+        run(coding, &[&whole]).exits(0);
+        run(coding, &[&whole, b"more"]).ends_incomplete("wrong_document");
+        run(coding, &[&whole[..whole.len() - 2]]).ends_incomplete("wrong_document");
+    }
+}
+
+#[test]
+fn a_report_stays_small_however_costly_its_findings_are() {
+    let members: serde_json::Map<_, _> =
+        (0..9000).map(|number| (format!("\u{7f}{number}"), json!("\u{7f}".repeat(40)))).collect();
+    let outcome =
+        scan("-").stdin(card_with(json!({"~".repeat(240): members})).to_string()).json().says("more findings");
+    assert!(outcome.stdout.len() < 12 << 20);
+}
+
+#[test]
 fn size_counts_after_decompression() {
     let compressed = |coding: &str, size| {
         let mut body = Vec::new();

@@ -50,14 +50,94 @@ fn replay_judges_as_of_the_retrieval_time() {
 #[test]
 fn a_doctored_report_or_gate_changes_nothing_and_is_noticed() {
     let (sandbox, _) = bundled(scan_card(&card()).flags("--require-signature"));
-    edit(&sandbox, |bundle| bundle["report"]["decision"] = json!("pass"))
-        .json()
-        .exits(1)
-        .says("differs")
-        .says("in: decision");
+    edit(&sandbox, |bundle| bundle["report"]["decision"] = json!("pass")).json().exits(1).says("in: decision");
     edit(&sandbox, |bundle| bundle["policy"]["settings"]["rules"] = json!({"signature-required": null}))
         .json()
         .exits(1);
+}
+
+#[test]
+fn a_report_of_this_release_must_follow_from_its_bundle() {
+    let (sandbox, _) = bundled(scan_card(&card()));
+    sandbox.run("replay b.json").json().exits(0).does_not_find("replay-differs");
+    let doctored: [fn(&mut Value); 5] = [
+        |bundle| bundle["report"]["signature"]["verdict"] = json!("verified"),
+        |bundle| bundle["report"]["findings"] = json!([]),
+        |bundle| bundle["report"]["tool"] = Value::Null,
+        |bundle| bundle["report"] = json!([[0]]),
+        |bundle| bundle["policy"]["settings"]["failOn"] = json!("none"),
+    ];
+    for change in doctored {
+        edit(&sandbox, change).json().exits(1).finds("replay-differs", "critical");
+        sandbox.run("replay edited.json --policy interop").json().exits(1);
+        sandbox.run("scan - --baseline edited.json").gets_refused("was changed");
+    }
+    let older = |bundle: &mut Value| {
+        bundle["report"]["tool"]["version"] = json!("0.1.0");
+        bundle["report"]["findings"] = json!([]);
+    };
+    edit(&sandbox, older).json().exits(0).says("warning").says("release 0.1.0");
+}
+
+#[test]
+fn no_edit_leads_a_bundle_out_from_under_a_pin() {
+    let server = signed_origin(&Signer::es256());
+    let (sandbox, _) = bundled(scan(server.url("")).trusting());
+    let pin =
+        format!("pins = [{{ origin = '{}', thumbprints = ['{}'] }}]", server.url(""), Signer::es256().thumbprint());
+    sandbox.run("replay b.json").policy(&pin).json().exits(1).has_verdict("not_accepted");
+    let elsewhere = json!("https://other.example/");
+    for (pointer, value) in [
+        ("/requestedUrl", &Value::Null),
+        ("/requestedUrl", &elsewhere),
+        ("/target", &elsewhere),
+        ("/delivery/url", &elsewhere),
+        ("/delivery/redirects", &json!([elsewhere])),
+        ("/delivery", &Value::Null),
+        ("/attempts", &json!([])),
+        ("/attempts/1/url", &elsewhere),
+        ("/kind", &json!("file")),
+        ("/kind", &json!("extended")),
+    ] {
+        edit(&sandbox, |bundle| *bundle.pointer_mut(pointer).unwrap() = value.clone())
+            .policy(&pin)
+            .gets_refused("contradicts itself");
+    }
+}
+
+#[test]
+fn credentials_and_fleets_leave_a_bundle_that_replays() {
+    let server = Server::https();
+    server.serve("/c.json", &card_with(json!({"x".repeat(150): 1})));
+    let (one, two) = (server.url("/c.json?agent=a"), server.url("/c.json?agent=b"));
+    let run = scan(one).args([two]).flags("--bearer-token agent-secret --bundle saved").trusting();
+    let sandbox = run.sandbox.clone();
+    run.text().exits(0);
+    for saved in std::fs::read_dir(sandbox.path("saved")).unwrap() {
+        sandbox.run("replay").args([saved.unwrap().path()]).json().exits(0).says("matches");
+    }
+}
+
+#[test]
+fn an_incomplete_scan_keeps_a_complete_bundle() {
+    let server = signed_origin(&Signer::es256());
+    let (sandbox, _) = bundled(scan(server.url("")).trusting());
+    let (approved, again) =
+        (sandbox.read("b.json"), || sandbox.run("scan --bundle b.json").args([server.url("")]).trusting());
+    server.reply(CARD_PATH, Reply::status(503));
+    again().json().exits(3).says("was kept");
+    assert_eq!(sandbox.read("b.json"), approved);
+    server.serve(CARD_PATH, &json!({}));
+    again().json().exits(1);
+    assert_ne!(sandbox.read("b.json"), approved);
+}
+
+#[test]
+fn a_bundle_that_would_take_too_much_memory_is_refused() {
+    let (sandbox, _) = bundled(scan_card(&card()));
+    edit(&sandbox, |bundle| bundle["attempts"] = json!(vec![0; 400_000])).gets_refused("past the limit");
+    edit(&sandbox, |bundle| bundle["target"] = json!("x".repeat(20_000))).gets_refused("past the limit");
+    edit(&sandbox, |bundle| bundle["policy"]["name"] = json!("x".repeat(3 << 20))).gets_refused("past the limit");
 }
 
 #[test]
@@ -116,7 +196,8 @@ fn stored_bundles_still_replay() {
             read_json(&path)["report"].take(),
             Run::new("replay").args([&path]).json().exits(code).has_verdict(verdict),
         );
-        for pointer in ["/source", "/card/sha256", "/card/canonicalSha256", "/signature", "/decision"] {
+        for pointer in ["/source", "/card/sha256", "/card/canonicalSha256", "/signature/signatures/0/key", "/decision"]
+        {
             assert_eq!(replayed.report.pointer(pointer), stored.pointer(pointer), "{name}");
         }
         assert_eq!(replayed.report["policy"]["sha256"], stored["policy"]["sha256"]);

@@ -186,7 +186,8 @@ fn resuming_never_damages_another_file_or_mixes_up_masked_urls() {
     let run = listing(&format!("{0}?agent=a\n{0}?agent=b\n", server.url("/card.json")))
         .flags("--per-host 1 --resume run.jsonl");
     let sandbox = run.sandbox.clone();
-    run.text().exits(3);
+    run.text().exits(3).says("agent=***#1").says("agent=***#2 `Tide");
+    sandbox.write("run.jsonl", sandbox.read("run.jsonl").lines().nth(1).unwrap());
     sandbox.run("scan --allow-private --targets list.txt --resume run.jsonl").trusting().text().exits(0);
     assert_eq!(server.paths(), ["/card.json?agent=a", "/card.json?agent=b", "/card.json?agent=a"]);
 

@@ -194,7 +194,12 @@ fn a_mismatched_or_malformed_key_is_unavailable_not_wrong() {
         Signer::new("ES384", "k1").jwk(),
         Signer::new("RS256", "k1").jwk(),
     ] {
-        scan_card(&signed).keys(&patched(jwk.clone(), change)).json().exits(0).has_verdict("key_unavailable");
+        scan_card(&signed)
+            .keys(&patched(jwk.clone(), change))
+            .json()
+            .exits(1)
+            .has_verdict("key_unavailable")
+            .does_not_find("signature-invalid");
     }
     let fitting = patched(
         jwk,

@@ -15,18 +15,23 @@ mod fleets;
 mod formats;
 #[cfg(feature = "probe")]
 mod fuzzed;
+mod gate;
 mod generated;
 mod invocation;
 mod keys;
+mod leaks;
+mod losses;
 mod manual;
 #[cfg(feature = "serve")]
 mod monitor;
+mod other_version;
 mod outside_vectors;
 mod policies;
 #[cfg(feature = "probe")]
 mod probing;
 mod properties;
 mod publishing;
+mod resuming;
 mod rules;
 #[cfg(feature = "serve")]
 mod service;

@@ -83,7 +83,8 @@ fn the_readme() {
 fn the_policy_that_skips_signatures_passes_a_tampered_card() {
     let signer = Signer::es256();
     let tampered = patched(signer.sign(card(), json!({})), json!({"name": "Another"}));
-    let scan = || scan_card(&tampered).keys(&key_set(&[&signer]));
+    let server = signed_origin(&signer);
+    let scan = || scan(server.serve(CARD_PATH, &tampered).url("")).trusting();
     scan().json().exits(1);
     scan().policy(&code_blocks("docs/migrating.md", "toml")[0]).json().exits(0).has_verdict("does_not_verify");
 }

@@ -205,7 +205,8 @@ fn grade_and_scores_follow_the_formula() {
     let signer = Signer::es256();
     let signed = signer.sign(card(), json!({"jku": "https://agent.example.com/jwks.json"}));
     let summary = |card: &Value| {
-        let report = scan_card(card).keys(&signer.jwk()).json().report;
+        let run = if card.get("signatures").is_some() { scan_card(card).keys(&signer.jwk()) } else { scan_card(card) };
+        let report = run.json().report;
         let scores = &report["scores"];
         assert!(scores["availability"].is_null());
         json!([report["grade"], scores["compliance"], scores["trust"], scores["productionReady"]])
@@ -341,8 +342,11 @@ fn a_pin_that_narrowly_misses_the_card_is_reported() {
     let signer = Signer::es256();
     let pin = format!("pins = [{{ origin = 'https://agent.example.com', thumbprints = ['{}'] }}]", signer.thumbprint());
     let run = |flags| scan_card(&signer.sign(card(), json!({}))).keys(&signer.jwk()).policy(&pin).flags(flags).json();
-    run("").exits(0).finds("pin-not-applied", "low");
-    run("--url agent.example.com:8443").finds("pin-not-applied", "low");
+    run("").exits(0).does_not_find("pin-not-applied");
+    for flags in ["", "--url agent.example.com:8443", "--url http://agent.example.com"] {
+        scan_card(&card()).policy(&pin).flags(flags).json().exits(1).finds("pin-not-applied", "high");
+    }
+    run("--url agent.example.com:8443").exits(1).finds("pin-not-applied", "high");
     run("--url agent.example.com").does_not_find("pin-not-applied");
     run("--url agent.example.co").does_not_find("pin-not-applied");
     run("--url other.example.com").does_not_find("pin-not-applied");

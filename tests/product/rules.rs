@@ -13,6 +13,8 @@ fn members(fragment: &str) -> Value {
 fn findings(card: Value, flags: &str) -> Vec<String> {
     let outcome = scan_card(&card).flags(flags).json();
     let findings = outcome.findings().iter().filter(|finding| finding["rule"] != "signature-absent");
+    let is_alone = findings.clone().count() == 1;
+    let findings = findings.filter(|finding| is_alone || finding["rule"] != "authentication-none");
     findings
         .map(|finding| ["severity", "rule", "pointer"].map(|name| finding[name].as_str().unwrap()).join(" "))
         .collect()

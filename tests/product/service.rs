@@ -252,3 +252,22 @@ fn the_console_sends_gets_and_streams_with_credentials_masked() {
     let stream = call("/api/stream", json!({"text": "Hi"})).says("text/event-stream").never_says(TOKEN);
     assert_eq!(stream.text.matches("data: {\"result\"").count(), 3);
 }
+
+#[test]
+fn unread_answers_have_a_limit_and_give_their_room_back() {
+    use std::io::{Read, Write};
+    let service = Service::new(UNLIMITED);
+    let body = json!({"card": card_with(json!({"skills": vec![json!({}); 5000]})).to_string()}).to_string();
+    let start = || {
+        let mut stream = std::net::TcpStream::connect(&service.address).unwrap();
+        write!(stream, "POST /view/scan HTTP/1.0\r\nContent-Length: {}\r\n\r\n{body}", body.len()).unwrap();
+        let mut status = [0; 12];
+        stream.read_exact(&mut status).unwrap();
+        status.ends_with(b"200").then_some(stream)
+    };
+    let unread: Vec<_> = std::iter::from_fn(start).take(20).collect();
+    assert!((1..20).contains(&unread.len()));
+    service.post(VISITOR, "/api/scan", json!({"card": card().to_string()})).is(200);
+    drop(unread);
+    eventually(start);
+}

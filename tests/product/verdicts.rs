@@ -193,7 +193,7 @@ fn another_profile_with_full_coverage_is_medium_until_accepted() {
     let signed =
         signer.sign_as(card_with(json!({"description": ""})), &card_with(json!({"description": null})), json!({}));
     let run = |flags| scan_card(&signed).keys(&key_set(&[&signer])).flags(flags).json();
-    let outcome = run("").exits(0).has_verdict("does_not_verify").finds("signature-other-profile", "medium");
+    let outcome = run("").exits(1).has_verdict("does_not_verify").finds("signature-other-profile", "medium");
     assert_eq!(
         outcome.signature()["diagnostic"],
         json!({"profile": "sdk-v1", "differences": ["/description"], "uncovered": []})
@@ -208,7 +208,10 @@ fn a_requirement_that_an_sdk_never_signed_may_have_been_removed() {
     let signer = Signer::es256();
     let run = |card, flags| scan_card(&signer.sign(card, json!({}))).keys(&key_set(&[&signer])).flags(flags).json();
     let stripped = card_with(json!({"securityRequirements": null}));
-    run(stripped.clone(), "").exits(0).finds("requirement-possibly-removed", "medium").does_not_find("scheme-unused");
+    let server = signed_origin(&signer);
+    let served = scan(server.serve(CARD_PATH, &signer.sign(stripped.clone(), json!({}))).url("")).trusting().json();
+    served.finds("requirement-possibly-removed", "medium").does_not_find("scheme-unused");
+    run(stripped.clone(), "").exits(1).finds("requirement-possibly-removed", "high");
     run(stripped.clone(), "--require-signature")
         .exits(1)
         .has_verdict("verified")
@@ -329,7 +332,7 @@ fn text_that_an_older_sdk_escapes_is_named_as_the_difference() {
     let mut card = card_with(json!({"description": "Marée"}));
     let payload = serde_json_canonicalizer::to_string(&card).unwrap().replace('é', r"\u00e9");
     card["signatures"] = json!([signer.entry_over(r#"{"alg":"ES256","kid":"k1"}"#, payload.as_bytes())]);
-    let outcome = scan_card(&card).keys(&key_set(&[&signer])).json().exits(0);
+    let outcome = scan_card(&card).keys(&key_set(&[&signer])).json().exits(1);
     let expected = json!({"profile": "sdk-v1-ascii", "differences": ["/description"], "uncovered": []});
     assert_eq!(outcome.signature()["diagnostic"], expected);
 }

@@ -97,10 +97,15 @@ pub async fn call<'a>(client: &Client<'a>, call: &Call) -> Replies<'a> {
     let mut seen = 0;
     let replies = messages.map(move |message| match message {
         Err(status) => read_status(&wire, &url, &status),
+        Ok(bytes) if let Some(refusal) = density::refusal_of_protobuf(&bytes) => refusal,
         Ok(bytes) => {
             seen += bytes.len();
             match decode(bytes) {
                 _ if seen > limits::REPLY_BYTES => Reply::Unreachable(explain::too_large(limits::REPLY_BYTES)),
+                // Escapes can make the text six times as long as the message.
+                Some(text) if text.len() > limits::REPLY_BYTES => {
+                    Reply::Unreachable(explain::too_large(limits::REPLY_BYTES))
+                }
                 None => Reply::Foreign("a message that is not of the method's type".to_owned()),
                 Some(text) => {
                     wire.show_event(&text);

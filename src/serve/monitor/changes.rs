@@ -1,7 +1,6 @@
 //! From the last state and a new inspection to events. Touches no socket, file or clock.
 
 use crate::capture::Capture;
-use crate::card;
 use crate::digest::sha256_hex;
 use crate::judge::compare;
 use crate::policy::Policy;
@@ -10,6 +9,7 @@ use crate::report::{ChangeReport, Report};
 use crate::serve::store::record::{Check, Event, Kind, State};
 use crate::signature::{Payloads, Profile, Verdict};
 use crate::text::quote_list;
+use crate::{card, diff};
 use std::collections::BTreeSet;
 
 /// A key server's hiccup is not news. Its outage is.
@@ -91,8 +91,15 @@ pub fn advance(state: &mut State, now: &Inspection, earlier: Option<&Capture>) -
 /// Signatures are left out: they have events of their own, and many servers sign afresh for every
 /// request. All documents that are no card count as the same.
 pub fn content_sha256(capture: &Capture) -> Option<String> {
-    let digest = |card: card::Card| sha256_hex(Payloads::new(card).bytes(Profile::Jcs));
-    Some(card::with_card(&capture.card.as_ref().ok()?.bytes, digest).unwrap_or_else(|| sha256_hex(b"")))
+    let content = |card: card::Card| {
+        let remarks = diff::remarks(card);
+        let extra_entries = vec![b','; remarks.len().saturating_sub(1)];
+        [Payloads::new(card).bytes(Profile::Jcs), &remarks.concat(), &extra_entries].concat()
+    };
+    let cards = std::iter::once(capture.card.as_ref().ok()?).chain(capture.other_version.iter().flatten());
+    Some(sha256_hex(
+        &cards.filter_map(|document| card::with_card(&document.bytes, content)).collect::<Vec<_>>().concat(),
+    ))
 }
 
 fn content_changes(earlier: &Capture, now: &Inspection) -> Vec<ChangeReport> {

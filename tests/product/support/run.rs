@@ -2,9 +2,9 @@
 
 use super::{Value, authority_pem, read_json, repository};
 use std::ffi::OsStr;
-use std::io::Write;
+use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::sync::{Arc, LazyLock};
 use tempfile::TempDir;
 
@@ -100,6 +100,15 @@ impl Run {
         let (stdout, stderr) = (String::from_utf8(output.stdout).unwrap(), String::from_utf8(output.stderr).unwrap());
         assert!(!stderr.contains("panicked"), "{stderr}");
         Outcome { code: output.status.code().unwrap(), stdout, stderr, report: Value::Null }
+    }
+
+    /// Starts a run that will not end by itself, and waits for this many lines of output.
+    pub fn start_and_read_lines(&mut self, count: usize) -> Child {
+        let mut child = self.command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+        assert_eq!(BufReader::new(child.stdout.as_mut().unwrap()).lines().take(count).count(), count);
+        // Files are flushed along with standard output, but not before it.
+        std::thread::sleep(std::time::Duration::from_millis(100));
+        child
     }
 
     /// The JSON report, checked against its schema and the exit code.

@@ -1,16 +1,33 @@
-//! Rewrites what a 0.3 client reads into the v1.0 shape. Nothing else is dropped.
+//! The one conversion from 0.3 to v1.0, and each version's reading of a card. Nothing is dropped.
 
-use crate::card::{legacy, v1};
+use super::fields::Message;
+use super::{Card, Shape, legacy, v1};
 use crate::json::{Json, Member, Value};
 
+impl<'a> Card<'a> {
+    /// The card as v1.0 clients read it. `None` for a 0.3 card.
+    pub fn v1_reading(&self) -> Option<Json<'a>> {
+        match self.shape {
+            Shape::V1 => Some(self.root.clone()),
+            Shape::Hybrid => Some(without_legacy_half(self.root)),
+            Shape::Legacy => None,
+        }
+    }
+
+    /// The card as 0.3 clients read it, in the v1.0 shape. `None` for a v1.0 card.
+    pub fn legacy_reading(&self) -> Option<Json<'a>> {
+        (self.shape != Shape::V1).then(|| card(self.root, self.shape == Shape::Hybrid))
+    }
+}
+
 /// An object being taken apart, field by field.
-pub struct Parts<'a> {
+struct Parts<'a> {
     source: &'a Json<'a>,
     members: Vec<Member<'a>>,
 }
 
 impl<'a> Parts<'a> {
-    pub fn of(source: &'a Json<'a>) -> Self {
+    fn of(source: &'a Json<'a>) -> Self {
         Self { source, members: source.members().to_vec() }
     }
 
@@ -38,7 +55,7 @@ impl<'a> Parts<'a> {
     }
 
     pub fn finish(self) -> Json<'a> {
-        if self.source.is_object() { self.source.with(Value::Object(self.members)) } else { self.source.clone() }
+        if self.source.is_object() { self.source.with(Value::Object(self.members.into())) } else { self.source.clone() }
     }
 }
 
@@ -51,8 +68,24 @@ pub fn map_entries<'a>(map: &'a Json<'a>, change: impl Fn(&'a Json<'a>) -> Json<
     if map.is_object() { map.with(Value::Object(entries.collect())) } else { map.clone() }
 }
 
+fn without_legacy_half<'a>(root: &'a Json<'a>) -> Json<'a> {
+    let without = |object: &'a Json<'a>, old: Option<&Message>, current: &Message| {
+        let mut parts = Parts::of(object);
+        let only_old = old.iter().flat_map(|old| old.fields).filter(|field| current.field(field.name).is_none());
+        only_old.for_each(|field| _ = parts.take(field.name));
+        parts
+    };
+    let mut card = without(root, Some(&legacy::CARD), &v1::CARD);
+    card.map("capabilities", |flags| without(flags, Some(&legacy::CAPABILITIES), &v1::CAPABILITIES).finish());
+    card.map("skills", |skills| map_items(skills, |skill| without(skill, Some(&legacy::SKILL), &v1::SKILL).finish()));
+    card.map("securitySchemes", |schemes| {
+        map_entries(schemes, |scheme| without(scheme, legacy::declared_scheme(scheme), &v1::SCHEME).finish())
+    });
+    card.finish()
+}
+
 /// `is_hybrid`: the v1.0 fields have a reading of their own, and are left out of this one.
-pub fn card<'a>(root: &'a Json<'a>, is_hybrid: bool) -> Json<'a> {
+fn card<'a>(root: &'a Json<'a>, is_hybrid: bool) -> Json<'a> {
     let mut card = requirement_owner(root, is_hybrid);
     let interfaces = interfaces(&mut card);
     if is_hybrid {
@@ -94,7 +127,7 @@ fn interfaces<'a>(card: &mut Parts<'a>) -> Json<'a> {
             interface.finish()
         }));
     }
-    url.with(Value::Array(interfaces))
+    url.with(Value::Array(interfaces.into()))
 }
 
 /// The root's version is copied into every interface, so a huge one must not be.
@@ -121,6 +154,9 @@ pub fn requirement_as_v1<'a>(requirement: &'a Json<'a>) -> Json<'a> {
 }
 
 fn scheme<'a>(scheme: &'a Json<'a>, is_hybrid: bool) -> Json<'a> {
+    if !scheme.is_object() {
+        return scheme.clone();
+    }
     let mut body = Parts::of(scheme);
     if is_hybrid {
         v1::SCHEME.fields.iter().for_each(|wrapper| _ = body.take(wrapper.name));
