@@ -50,7 +50,12 @@ SHAPES: dict[str, Callable[[int, int], dict[str, Any]]] = {
     "Interfaces of a 0.3 card": lambda count, variant: {
         "url": "https://agent.example.com/a2a",
         "protocolVersion": f"0.{variant}",
-        "additionalInterfaces": [{}] * count,
+        "additionalInterfaces": [{"url": variant}] * count,
+    },
+    "Numbers for modes": lambda count, variant: {"defaultInputModes": [variant] * count + [None]},
+    "Skills that every profile rewrites": lambda count, variant: {
+        "url": "https://agent.example.com/a2a",
+        "skills": [{"tags": [variant, ""]}, *[variant] * 4] * count,
     },
 }
 
@@ -161,7 +166,7 @@ def others() -> None:
     row("16 interfaces that answer with 8 MiB and 100,000 JSON values", f"{peak:.0f}")
     start = field(1, b"t") + field(3, b"\x08\x02")
     messages = [start + field(5, b"") * 2_000_000, start + field(4, field(4, b"")) * 49_000]
-    messages.append(start + field(2, b"\x01" * 4_000_000))
+    messages += [start + field(2, b"\x01" * 4_000_000), start + field(2, b"x" * 4_000_000)]
     row("16 gRPC interfaces that answer with up to 4 MiB", f"{max(map(probed_over_grpc, messages)):.0f}")
 
     bundle = json.loads(Path("0.bundle").read_text())
@@ -188,13 +193,13 @@ def visited() -> float:
 
     def stall(size: int) -> socket.socket:
         stream = socket.create_connection(("127.0.0.1", port))
-        head = f"POST /api/scan HTTP/1.1\r\nHost: a\r\nX: {'x' * 60_000}\r\nContent-Length: {size + 1}\r\n\r\n"
+        head = f"POST /api/scan HTTP/1.1\r\nHost: a\r\nX: {'x' * 32_000}\r\nContent-Length: {size + 1}\r\n\r\n"
         stream.sendall(head.encode() + b" " * size)
         return stream
 
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
         assert process.stdout and process.stdout.readline()
-        streams = [stall(size) for size in [4_000_000] * 14 + [65_000] * 900]
+        streams = [stall(size) for size in [4_000_000] * 6 + [32_000] * 950]
         with ThreadPoolExecutor(4) as visitors:
             streams += visitors.map(visit, range(60))
         status = Path(f"/proc/{process.pid}/status").read_text()

@@ -37,6 +37,9 @@ pub const RETRY_PAUSE: Duration = Duration::from_secs(60);
 /// An agent's answer to one call, or all events of one stream. Artifacts may hold files.
 pub const REPLY_BYTES: usize = 8 * 1024 * 1024;
 
+/// A reply that any number of interfaces may hold at once. Those with larger ones take turns.
+pub const SMALL_REPLY_BYTES: usize = 256 * 1024;
+
 /// One gRPC message, as in gRPC's own clients.
 pub const GRPC_MESSAGE_BYTES: usize = 4 * 1024 * 1024;
 
@@ -87,10 +90,10 @@ pub const SETTINGS_BYTES: usize = 4 * 1024 * 1024;
 pub const REQUEST_BYTES: usize = 4 * 1024 * 1024;
 
 /// All large request bodies that the service holds at one time.
-pub const BUFFERED_REQUEST_BYTES: usize = 64 * 1024 * 1024;
+pub const BUFFERED_REQUEST_BYTES: usize = 32 * 1024 * 1024;
 
 /// All large answers that wait for their readers.
-pub const BUFFERED_ANSWER_BYTES: usize = 64 * 1024 * 1024;
+pub const BUFFERED_ANSWER_BYTES: usize = 48 * 1024 * 1024;
 
 /// The cards that are being judged for visitors at one time. Their trees can be a hundred times as large.
 pub const JUDGED_BYTES: usize = 2 * DOCUMENT_BYTES;

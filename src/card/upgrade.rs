@@ -55,17 +55,25 @@ impl<'a> Parts<'a> {
     }
 
     pub fn finish(self) -> Json<'a> {
-        if self.source.is_object() { self.source.with(Value::Object(self.members.into())) } else { self.source.clone() }
+        let is_untouched = self.members.is_empty() && self.source.is_empty();
+        if self.source.is_object() && !is_untouched {
+            self.source.with(Value::Object(self.members.into()))
+        } else {
+            self.source.clone()
+        }
     }
 }
 
-pub fn map_items<'a>(list: &'a Json<'a>, change: impl FnMut(&'a Json<'a>) -> Json<'a>) -> Json<'a> {
-    if list.is_array() { list.with(Value::Array(list.items().iter().map(change).collect())) } else { list.clone() }
+pub fn map_items<'a>(list: &'a Json<'a>, mut change: impl FnMut(&'a Json<'a>) -> Json<'a>) -> Json<'a> {
+    if list.is_array() { list.keep_items(|item| Some(change(item))) } else { list.clone() }
 }
 
 pub fn map_entries<'a>(map: &'a Json<'a>, change: impl Fn(&'a Json<'a>) -> Json<'a>) -> Json<'a> {
-    let entries = map.members().iter().map(|entry| Member::new(&entry.name, change(&entry.value)));
-    if map.is_object() { map.with(Value::Object(entries.collect())) } else { map.clone() }
+    if map.is_object() {
+        map.keep_members(|entry| Some(Member::new(&entry.name, change(&entry.value))))
+    } else {
+        map.clone()
+    }
 }
 
 fn without_legacy_half<'a>(root: &'a Json<'a>) -> Json<'a> {
@@ -123,7 +131,8 @@ fn interfaces<'a>(card: &mut Parts<'a>) -> Json<'a> {
             let mut interface = Parts::of(entry);
             let transport = interface.take("transport").cloned();
             interface.put("protocolBinding", transport);
-            interface.put("protocolVersion", Some(shortened(&version)));
+            // What has no address is no interface, and gains nothing.
+            interface.put("protocolVersion", entry.get("url").map(|_| shortened(&version)));
             interface.finish()
         }));
     }
@@ -146,6 +155,9 @@ fn requirement_owner<'a>(owner: &'a Json<'a>, is_hybrid: bool) -> Parts<'a> {
 }
 
 pub fn requirement_as_v1<'a>(requirement: &'a Json<'a>) -> Json<'a> {
+    if requirement.is_empty() || !requirement.is_object() {
+        return requirement.clone();
+    }
     map_entries(
         requirement,
         |scopes| if scopes.is_object() { scopes.clone() } else { scopes.clone().wrapped_in("list") },

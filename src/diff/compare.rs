@@ -131,16 +131,15 @@ fn schemes(map: Pair, out: &mut Changes) {
     fn definition(pair: Pair, is_scope: bool, owner: &str, out: &mut Changes) {
         let is_prose = if is_scope { pair.old.is_some() && pair.new.is_some() } else { pair.name == "description" };
         if pair.are_objects() || (pair.name == "scopes" && pair.can_be(Json::is_object)) {
-            pair.members().into_iter().for_each(|member| definition(member, pair.name == "scopes", owner, out));
+            pair.members().for_each(|member| definition(member, pair.name == "scopes", owner, out));
         } else {
             out.field(if is_prose { Review } else { Security }, pair, owner);
         }
     }
     for scheme in map.members() {
-        let parts = scheme.members();
-        if scheme.are_objects() && parts.iter().all(|part| part.are_objects()) {
-            parts
-                .into_iter()
+        if scheme.are_objects() && scheme.members().all(|part| part.are_objects()) {
+            scheme
+                .members()
                 .for_each(|part| definition(part, false, &format!("the scheme {}", quote(scheme.name)), out));
         } else {
             out.add(Security, scheme, &format!("The scheme {}", quote(scheme.name)));
@@ -218,13 +217,13 @@ fn skills(list: Pair, card: Pair, out: &mut Changes) {
 }
 
 fn modes(list: Pair, owner: &str, out: &mut Changes) {
-    let elements = list.elements("", Json::to_jcs);
-    let is_plain_addition = |pair: &Pair| pair.new.and_then(Json::as_str).is_some_and(is_common_media_type);
-    let class = if elements.iter().any(|pair| pair.new.is_none()) {
+    let elements = || list.elements("", Json::to_jcs);
+    let is_plain_addition = |pair: Pair| pair.new.and_then(Json::as_str).is_some_and(is_common_media_type);
+    let class = if elements().any(|pair| pair.new.is_none()) {
         Breaking
     } else if list.old.is_some()
         && list.can_be(Json::is_array)
-        && elements.iter().filter(|pair| pair.old.is_none()).all(is_plain_addition)
+        && elements().filter(|pair| pair.old.is_none()).all(is_plain_addition)
     {
         Harmless
     } else {

@@ -2,6 +2,7 @@
 
 use crate::json::{Dialect, Json, NodeId};
 use std::collections::HashMap;
+use std::hash::Hash;
 
 pub type Side<'a> = Option<&'a Json<'a>>;
 
@@ -34,42 +35,39 @@ impl<'a> Pair<'a> {
         old != new
     }
 
-    pub fn members(self) -> Vec<Pair<'a>> {
-        let named = |side: Side<'a>| {
-            side.map_or(&[][..], Json::members).iter().map(|member| (&*member.name, &*member.name, &member.value))
-        };
-        self.matched(named(self.old), named(self.new))
+    pub fn members(self) -> impl Iterator<Item = Pair<'a>> {
+        let [old, new] = [self.old, self.new].map(|side| side.map_or(&[][..], Json::members));
+        matched(old, new, |member| &*member.name).map(move |(old, new)| Pair {
+            old: old.map(|member| &member.value),
+            new: new.map(|member| &member.value),
+            name: old.or(new).map_or("", |member| &member.name),
+            parent: self.node(),
+        })
     }
 
     /// List elements, matched by `key` and named by their member `name`.
-    pub fn elements(self, name: &str, key: impl Fn(&'a Json<'a>) -> Vec<u8>) -> Vec<Pair<'a>> {
-        let keyed = |side: Side<'a>| {
-            let mut repeats = HashMap::new();
-            let entry = |item: &'a Json<'a>| {
-                let repeat = *repeats.entry(key(item)).and_modify(|count| *count += 1).or_insert(0);
-                ((key(item), repeat), item.get_str(name).unwrap_or_default(), item)
-            };
-            side.map_or(&[][..], Json::items).iter().map(entry).collect::<Vec<_>>().into_iter()
-        };
-        self.matched(keyed(self.old), keyed(self.new))
+    pub fn elements(self, name: &str, key: impl Fn(&'a Json<'a>) -> Vec<u8>) -> impl Iterator<Item = Pair<'a>> {
+        let [old, new] = [self.old, self.new].map(|side| side.map_or(&[][..], Json::items));
+        matched(old, new, key).map(move |(old, new)| {
+            let name = old.or(new).and_then(|item| item.get_str(name)).unwrap_or_default();
+            Pair { old, new, name, parent: self.node() }
+        })
     }
+}
 
-    fn matched<K: std::hash::Hash + Eq, I: Iterator<Item = (K, &'a str, &'a Json<'a>)>>(
-        self,
-        old: I,
-        new: I,
-    ) -> Vec<Pair<'a>> {
-        let (mut pairs, mut index_of, parent) = (Vec::new(), HashMap::new(), self.node());
-        for (key, name, value) in old {
-            index_of.insert(key, pairs.len());
-            pairs.push(Pair { old: Some(value), new: None, name, parent });
-        }
-        for (key, name, value) in new {
-            match index_of.get(&key) {
-                Some(&index) => pairs[index].new = Some(value),
-                None => pairs.push(Pair { old: None, new: Some(value), name, parent }),
-            }
-        }
-        pairs
+/// The old items, each with the first new one of its key that is still free, and then the other new ones.
+fn matched<'t, T, K: Hash + Eq>(
+    old: &'t [T],
+    new: &'t [T],
+    key: impl Fn(&'t T) -> K,
+) -> impl Iterator<Item = (Option<&'t T>, Option<&'t T>)> {
+    let mut free: HashMap<K, Vec<u32>> = HashMap::new();
+    for (index, item) in new.iter().enumerate().rev() {
+        free.entry(key(item)).or_default().push(index as u32);
     }
+    let partners: Vec<Option<u32>> = old.iter().map(|item| free.get_mut(&key(item))?.pop()).collect();
+    let mut added: Vec<u32> = free.into_values().flatten().collect();
+    added.sort_unstable();
+    let kept = old.iter().zip(partners).map(|(item, partner)| (Some(item), partner.map(|index| &new[index as usize])));
+    kept.chain(added.into_iter().map(|index| (None, Some(&new[index as usize]))))
 }

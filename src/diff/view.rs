@@ -18,14 +18,13 @@ fn normalise<'a>(node: &'a Json<'a>, kind: Kind, field_name: &str) -> Json<'a> {
             usual_spelling(text, format, field_name).map_or(node.clone(), |text| node.with(Value::String(text.into())))
         }
         (Kind::Map(element), _) => map_entries(node, |entry| normalise(entry, *element, field_name)),
-        (Kind::List(element), _) => {
+        (Kind::List(element @ Kind::Text(_)), _) => {
             let mut items: Vec<Json> = node.items().iter().map(|item| normalise(item, *element, field_name)).collect();
-            if let Kind::Text(_) = element {
-                items.sort_by_cached_key(Json::to_jcs);
-                items.dedup_by(|a, b| a.as_str().is_some() && a.as_str() == b.as_str());
-            }
+            items.sort_by(|a, b| a.as_str().cmp(&b.as_str()));
+            items.dedup_by(|a, b| a.as_str().is_some() && a.as_str() == b.as_str());
             node.with(Value::Array(items.into()))
         }
+        (Kind::List(element), _) => node.keep_items(|item| Some(normalise(item, *element, field_name))),
         (Kind::Message(message), _) => normalise_fields(node, message),
         _ => node.clone(),
     }
@@ -47,7 +46,7 @@ fn normalise_fields<'a>(object: &'a Json<'a>, message: &Message) -> Json<'a> {
         );
         (!is_unset(&value, field.kind)).then(|| Member::new(field.name, value))
     };
-    object.with(Value::Object(object.members().iter().filter_map(member).collect()))
+    object.keep_members(member)
 }
 
 fn is_unset(value: &Json, kind: Kind) -> bool {

@@ -2,6 +2,7 @@
 
 use super::explain;
 use crate::failure::{Failure, Reason};
+use crate::limits;
 use crate::text::quote;
 use flate2::bufread::{MultiGzDecoder, ZlibDecoder};
 use reqwest::Response;
@@ -17,7 +18,13 @@ enum Coding {
     Deflate,
 }
 
-pub async fn read_body(mut response: Response, limit: usize) -> Result<Vec<u8>, Failure> {
+/// `room` is awaited before more than a small reply is held.
+pub async fn read_body(
+    mut response: Response,
+    limit: usize,
+    room: impl Future<Output = ()>,
+) -> Result<Vec<u8>, Failure> {
+    let mut room = std::pin::pin!(futures_util::future::maybe_done(room));
     let coding = coding_of(&response)?;
     // What does not compress grows a little.
     let most_sent = if coding.is_some() { limit + limit / 16 } else { limit };
@@ -30,12 +37,17 @@ pub async fn read_body(mut response: Response, limit: usize) -> Result<Vec<u8>, 
         if bytes.len() + chunk.len() > most_sent {
             return Err(explain::too_large(limit));
         }
+        if bytes.len() + chunk.len() > limits::SMALL_REPLY_BYTES {
+            room.as_mut().await;
+        }
         bytes.extend_from_slice(&chunk);
     }
-    match coding {
-        Some(coding) if !bytes.is_empty() => decompress(&bytes, coding, limit),
-        _ => Ok(bytes),
+    let Some(coding) = coding.filter(|_| !bytes.is_empty()) else { return Ok(bytes) };
+    match decompress(&bytes, coding, limit.min(limits::SMALL_REPLY_BYTES)) {
+        Err(failure) if failure.reason == Reason::TooLarge => room.await,
+        small => return small,
     }
+    decompress(&bytes, coding, limit)
 }
 
 fn coding_of(response: &Response) -> Result<Option<Coding>, Failure> {

@@ -154,7 +154,7 @@ impl<'a> Session<'a> {
                 progress.is_json = delivery.is_json();
                 progress.is_html = matches!(delivery.media_type().as_str(), "text/html" | "application/xhtml+xml");
                 return Ok(Document {
-                    bytes: read_body(response, limits::DOCUMENT_BYTES).await?,
+                    bytes: read_body(response, limits::DOCUMENT_BYTES, async {}).await?,
                     delivery: Some(delivery),
                 });
             }

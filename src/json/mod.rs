@@ -65,12 +65,39 @@ impl<'a> Json<'a> {
     pub fn keep_members<'s>(&'s self, keep: impl FnMut(&'s Member<'a>) -> Option<Member<'s>>) -> Json<'s> {
         let mut members = Vec::with_capacity(self.members().len());
         members.extend(self.members().iter().filter_map(keep));
+        let is_same = |(new, old): (&Member, &Member)| new.name == old.name && new.value.shares_all_with(&old.value);
+        if self.is_object() && members.len() == self.members().len() && members.iter().zip(self.members()).all(is_same)
+        {
+            return self.clone();
+        }
         self.with(Value::Object(members.into()))
     }
 
     /// This array, with only the elements that `keep` gives.
     pub fn keep_items<'s>(&'s self, keep: impl FnMut(&'s Json<'a>) -> Option<Json<'s>>) -> Json<'s> {
-        self.with(Value::Array(self.items().iter().filter_map(keep).collect()))
+        let mut items = Vec::with_capacity(self.items().len());
+        items.extend(self.items().iter().filter_map(keep));
+        let is_same = |(new, old): (&Json, &Json)| new.shares_all_with(old);
+        if self.is_array() && items.len() == self.items().len() && items.iter().zip(self.items()).all(is_same) {
+            return self.clone();
+        }
+        self.with(Value::Array(items.into()))
+    }
+
+    /// Whether this is a copy of `other`, told without descending. Views keep what they leave unchanged.
+    fn shares_all_with(&self, other: &Json) -> bool {
+        self.id == other.id
+            && match (&self.value, &other.value) {
+                (Value::Array(own), Value::Array(theirs)) => std::ptr::addr_eq(Arc::as_ptr(own), Arc::as_ptr(theirs)),
+                (Value::Object(own), Value::Object(theirs)) => std::ptr::addr_eq(Arc::as_ptr(own), Arc::as_ptr(theirs)),
+                (Value::String(own), Value::String(theirs)) => own == theirs,
+                (Value::Bool(own), Value::Bool(theirs)) => own == theirs,
+                (Value::Integer(own), Value::Integer(theirs)) => own == theirs,
+                (Value::LongInteger(own), Value::LongInteger(theirs)) => own == theirs,
+                (Value::Float(own), Value::Float(theirs)) => own.to_bits() == theirs.to_bits(),
+                (Value::Null, Value::Null) => true,
+                _ => false,
+            }
     }
 
     pub fn as_str(&self) -> Option<&str> {

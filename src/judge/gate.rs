@@ -3,7 +3,7 @@
 use super::source::{Location, Source};
 use super::waivers::Waivers;
 use super::{nested, probe, score};
-use crate::capture::Capture;
+use crate::capture::{Capture, SourceKind};
 use crate::failure::{Failure, Reason};
 use crate::limits;
 use crate::policy::{MinimumScores, Settings};
@@ -36,7 +36,9 @@ pub fn decide(
     if let Some(context) = context {
         require_signature(context, &mut observations);
     }
-    let mut scales = Scales { source, settings, report, waivers: Waivers::of(capture, settings), bytes: 0 };
+    let is_nested = matches!(capture.kind, SourceKind::Extended | SourceKind::OtherVersion);
+    let room = if is_nested { limits::FINDING_BYTES / 8 } else { limits::FINDING_BYTES };
+    let mut scales = Scales { source, settings, report, waivers: Waivers::of(capture, settings), room };
     let mut weighed = scales.weigh(observations);
 
     let mut later = Observations::default();
@@ -146,7 +148,8 @@ struct Scales<'a> {
     settings: &'a Settings,
     report: &'a Report,
     waivers: Waivers<'a>,
-    bytes: usize,
+    /// Bytes of text that the report can still take.
+    room: usize,
 }
 
 impl Scales<'_> {
@@ -164,7 +167,7 @@ impl Scales<'_> {
         for (index, observation) in list.into_iter().enumerate() {
             let count = listed.entry(observation.rule.id).or_default();
             *count += 1;
-            if self.bytes > limits::FINDING_BYTES && *count > ALWAYS_LISTED {
+            if self.room == 0 && *count > ALWAYS_LISTED {
                 unlisted.entry(observation.rule.id).or_insert((observation.rule, 0)).1 += 1;
             } else {
                 weighed.extend(self.finding(observation, locator.location(index)));
@@ -198,7 +201,7 @@ impl Scales<'_> {
             waiver,
         };
         // SARIF repeats the target in every result.
-        self.bytes += finding.text_bytes() + self.report.source.target.len();
+        self.room = self.room.saturating_sub(finding.text_bytes() + self.report.source.target.len());
         Some(Weighed { finding, rule, awaits_key: observation.awaits_key })
     }
 }

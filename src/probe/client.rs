@@ -176,7 +176,9 @@ impl<'a> Client<'a> {
     /// One request, with its replies bounded in time and number.
     fn exchange(&self, call: &Call) -> BoxStream<'a, Reply> {
         let (client, call, budget) = (self.clone(), call.clone(), self.time_for(call.method));
-        let deadline = Instant::now() + budget;
+        let turn = self.wire.turn.clone();
+        let (started, waited_before) = (Instant::now(), turn.waited());
+        let deadline = move || started + budget + (turn.waited() - waited_before);
         let unbounded = stream::once(async move {
             match client.plan.binding {
                 Binding::JsonRpc => json_rpc::call(&client, &call).await,
@@ -185,10 +187,14 @@ impl<'a> Client<'a> {
             }
             .unwrap_or_else(|failure| stream::iter([Reply::Unreachable(failure)]).boxed())
         });
-        let bounded = stream::unfold(Some((unbounded.flatten().boxed(), 0)), move |state| async move {
-            let (mut replies, count) = state?;
+        let bounded = stream::unfold(Some((unbounded.flatten().boxed(), 0, deadline)), move |state| async move {
+            let (mut replies, count, deadline) = state?;
+            let mut next = timeout_at(deadline(), replies.next()).await;
+            while next.is_err() && deadline() > Instant::now() {
+                next = timeout_at(deadline(), replies.next()).await;
+            }
             let cut = |reason, message| Reply::Unreachable(Failure::new(reason, message));
-            let reply = match timeout_at(deadline, replies.next()).await {
+            let reply = match next {
                 Err(_) => cut(Reason::Timeout, format!("The call timed out after {} s.", budget.as_secs_f32())),
                 Ok(Some(_)) if count == limits::STREAM_EVENTS => {
                     cut(Reason::TooLarge, format!("The stream has more than {count} events."))
@@ -196,7 +202,7 @@ impl<'a> Client<'a> {
                 Ok(reply) => reply?,
             };
             let goes_on = matches!(reply, Reply::Result(..));
-            Some((reply, goes_on.then_some((replies, count + 1))))
+            Some((reply, goes_on.then_some((replies, count + 1, deadline))))
         });
         bounded.boxed()
     }

@@ -6,6 +6,7 @@ mod client;
 mod interface;
 mod model;
 mod reply;
+mod turn;
 mod wire;
 
 pub use client::{Call, Client, Method};
@@ -48,7 +49,9 @@ pub async fn collect(inspector: &Inspector, target: &Target, options: &Options) 
         return capture;
     };
 
-    let runs = interfaces.iter().map(|interface| checks::run(interface, &declared, &route, target, options));
+    let turn = turn::Turn::default();
+    let runs =
+        interfaces.iter().map(|interface| checks::run(interface, &declared, &route, target, options, turn.rival()));
     let mut runs = join_all(runs).await;
     checks::compare_bindings(&mut runs).await;
     let extended_card = runs.iter_mut().find_map(|run| run.extended_card.take());

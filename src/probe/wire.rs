@@ -1,5 +1,6 @@
 //! Requests to an advertised endpoint: who gets credentials, and what an observer may see.
 
+use super::turn::Turn;
 use crate::failure::{Failure, Reason};
 use crate::fetch::{Credentials, Route, Target, explain, read_body};
 use crate::text::{self, KnownSecrets, MASK};
@@ -61,6 +62,7 @@ pub struct Wire<'a> {
     /// `None` when this endpoint may not have them.
     credentials: Option<Credentials>,
     were_given: bool,
+    pub turn: Arc<Turn>,
     secrets: Arc<[String]>,
 }
 
@@ -71,7 +73,14 @@ impl<'a> Wire<'a> {
         let is_named = endpoint.origin() == route.origin || access.trusted_origins.contains(&endpoint.origin());
         let is_private = endpoint.scheme() == "https" || crate::address::is_loopback(endpoint);
         let were_given = !own.is_empty() || access.body_signature.is_some();
-        Self { route, access, credentials: (is_named && is_private).then_some(own), were_given, secrets }
+        Self {
+            route,
+            access,
+            credentials: (is_named && is_private).then_some(own),
+            were_given,
+            secrets,
+            turn: Arc::default(),
+        }
     }
 
     pub fn has_credentials(&self) -> bool {
@@ -118,18 +127,33 @@ impl<'a> Wire<'a> {
 
     pub async fn read(&self, response: Response) -> Result<String, Failure> {
         let (status, headers) = (response.status(), response.headers().clone());
-        let body = read_body(response, limits::REPLY_BYTES).await?;
+        let body = read_body(response, limits::REPLY_BYTES, self.turn.take()).await?;
         self.show(false, || status.to_string(), &headers, &body);
-        Ok(String::from_utf8_lossy(&body).into_owned())
+        // A replacement character would be three times as long.
+        Ok(String::from_utf8(body).unwrap_or_else(|error| {
+            error
+                .as_bytes()
+                .utf8_chunks()
+                .flat_map(|chunk| [chunk.valid(), if chunk.invalid().is_empty() { "" } else { "?" }])
+                .collect()
+        }))
     }
 
     /// The data of each server-sent event.
     pub fn events(&self, response: Response) -> BoxStream<'a, Result<String, Failure>> {
         self.show(false, || response.status().to_string(), response.headers(), b"");
-        let chunks = stream::try_unfold((response, 0), async |(mut response, seen)| match response.chunk().await {
-            Ok(Some(chunk)) if seen + chunk.len() > limits::REPLY_BYTES => Err(explain::too_large(limits::REPLY_BYTES)),
-            Ok(chunk) => Ok(chunk.map(|chunk| (chunk.clone(), (response, seen + chunk.len())))),
-            Err(_) => Err(Failure::new(Reason::Connection, "The stream broke off.")),
+        let start = (response, 0, self.turn.clone());
+        let chunks = stream::try_unfold(start, async |(mut response, seen, turn)| {
+            if seen > limits::SMALL_REPLY_BYTES {
+                turn.take().await;
+            }
+            match response.chunk().await {
+                Ok(Some(chunk)) if seen + chunk.len() > limits::REPLY_BYTES => {
+                    Err(explain::too_large(limits::REPLY_BYTES))
+                }
+                Ok(chunk) => Ok(chunk.map(|chunk| (chunk.clone(), (response, seen + chunk.len(), turn)))),
+                Err(_) => Err(Failure::new(Reason::Connection, "The stream broke off.")),
+            }
         });
         let wire = self.clone();
         let data = sse_stream::SseStream::from_bytes_stream(chunks).filter_map(move |event| {

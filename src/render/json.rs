@@ -14,8 +14,10 @@ pub fn line(value: &impl Serialize) -> String {
 /// What is escaped here can occur only inside strings, where an escape means the same.
 fn finish(json: serde_json::Result<String>) -> String {
     let mut json = json.expect("reports are plain data");
-    if !json.is_ascii() || json.contains('\u{7f}') {
-        json = escape(&json, |c| c >= '\u{7f}' && is_unseen(c)).into_owned();
+    if (!json.is_ascii() || json.contains('\u{7f}'))
+        && let std::borrow::Cow::Owned(escaped) = escape(&json, |c| c >= '\u{7f}' && is_unseen(c))
+    {
+        json = escaped;
     }
     json.push('\n');
     super::terminal::defuse_log_commands(json)

@@ -9,7 +9,7 @@ use std::time::Duration;
 use tokio::sync::{Semaphore, SemaphorePermit};
 
 /// Of each body. It needs no share of the room, so large bodies that stall cannot block usual ones.
-const FREE_BYTES: usize = 64 * 1024;
+const FREE_BYTES: usize = 32 * 1024;
 
 static BODY_ROOM: Semaphore = Semaphore::const_new(limits::BUFFERED_REQUEST_BYTES);
 

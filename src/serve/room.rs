@@ -10,8 +10,11 @@ use std::time::Duration;
 use tokio::runtime::{Builder, Runtime};
 use tokio::sync::{Semaphore, SemaphorePermit};
 
-/// Of a card or an answer. It needs no share of the room, so large ones cannot hold up usual ones.
+/// Of an answer. It needs no share of the room, so large ones cannot hold up usual ones.
 const FREE_BYTES: usize = 64 * 1024;
+
+/// Nearly all real cards are smaller. A larger one can fill a report.
+const SMALL_CARD_BYTES: usize = 6 * 1024;
 
 static WORK_ROOM: Semaphore = Semaphore::const_new(limits::JUDGED_BYTES);
 static ANSWER_ROOM: Semaphore = Semaphore::const_new(limits::BUFFERED_ANSWER_BYTES);
@@ -27,10 +30,9 @@ pub fn size_of_cards(capture: &Capture) -> usize {
 
 /// Runs work on `bytes` of cards off the serving thread, once there is room for it.
 pub async fn work_on<T: Send + 'static>(bytes: usize, work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
-    if bytes <= FREE_BYTES / 4 {
+    if bytes <= SMALL_CARD_BYTES {
         return super::off_thread(work).await;
     }
-    // Even a small card can fill a report.
     let share = bytes.clamp(limits::JUDGED_BYTES / 2, limits::JUDGED_BYTES);
     let room = WORK_ROOM.acquire_many(share as u32).await;
     let task = LARGE_WORK.spawn_blocking(move || {

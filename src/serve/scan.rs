@@ -20,7 +20,6 @@ use axum::extract::State;
 use axum::http::StatusCode;
 use axum::response::Response;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 use std::sync::Arc;
 
 #[derive(Deserialize)]
@@ -57,6 +56,14 @@ struct Answer<'a> {
     permalink: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     publish_error: Option<String>,
+}
+
+/// The result, and the files that its buttons save.
+#[derive(Serialize)]
+struct Page {
+    html: String,
+    report: String,
+    bundle: Option<String>,
 }
 
 #[derive(Template)]
@@ -131,7 +138,7 @@ pub async fn view(State(service): Shared, caller: Caller, body: Bytes) -> Result
             has_bundle: bundle.is_some(),
             holds_a_secret: sensitivity(capture) == Sensitivity::Secret,
         };
-        Ok(json(&json!({"html": result.to_string(), "report": render::json::pretty(report), "bundle": bundle})))
+        Ok(json(&Page { html: result.to_string(), report: render::json::pretty(report), bundle }))
     })
     .await
 }

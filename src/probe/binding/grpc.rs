@@ -94,7 +94,17 @@ pub async fn call<'a>(client: &Client<'a>, call: &Call) -> Replies<'a> {
         Ok(response) => response.into_inner(),
         Err(status) => return Ok(stream::iter([read_status(&wire, &url, &status)]).boxed()),
     };
-    let mut seen = 0;
+    let (mut seen, turn) = (0, wire.turn.clone());
+    let messages = messages.then(move |message| {
+        let turn = turn.clone();
+        async move {
+            // Decoding can multiply the size.
+            if message.as_ref().is_ok_and(|bytes| bytes.len() > limits::SMALL_REPLY_BYTES / 8) {
+                turn.take().await;
+            }
+            message
+        }
+    });
     let replies = messages.map(move |message| match message {
         Err(status) => read_status(&wire, &url, &status),
         Ok(bytes) if let Some(refusal) = density::refusal_of_protobuf(&bytes) => refusal,

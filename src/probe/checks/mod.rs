@@ -13,10 +13,12 @@ use super::Options;
 use super::client::{Client, RateLimit};
 use super::interface::{Interface, Plan};
 use super::reply::{Kind, Reply};
+use super::turn::Turn;
 use crate::capture::probe::{CheckStatus, Contact, Observed, ProbedInterface};
 use crate::card::{Card, security};
 use crate::fetch::{Route, Target};
 use crate::rules::live::{self, Check};
+use std::sync::Arc;
 use tokio::time::Instant;
 use url::Url;
 
@@ -102,6 +104,7 @@ pub async fn run<'a>(
     route: &'a Route,
     target: &Target,
     options: &'a Options,
+    turn: Arc<Turn>,
 ) -> Run<'a> {
     let mut run = Run {
         interface,
@@ -121,24 +124,28 @@ pub async fn run<'a>(
             return run;
         }
     };
-    let client_at = |url: &Url| Client {
-        rate_limit: run.rate_limit.clone(),
-        ..Client::new(Plan { url: url.clone(), ..plan.clone() }, route, target, &options.access)
+    let client_at = |url: &Url| {
+        let mut client = Client::new(Plan { url: url.clone(), ..plan.clone() }, route, target, &options.access);
+        (client.rate_limit, client.wire.turn) = (run.rate_limit.clone(), turn.clone());
+        client
     };
     let guesses = std::iter::once(&plan.url).chain(&plan.other_url).map(client_at).collect();
     let obstacle = match contact::check(&mut run, guesses).await {
         Err(obstacle) => obstacle,
-        Ok(client) => {
+        Ok(mut client) => {
             protocol::check(&mut run, &client).await;
             capabilities::check(&mut run, &client).await;
             if let Some(text) = &options.message {
                 task::check(&mut run, &client, text, options).await;
                 stream::check(&mut run, &client, text).await;
             }
+            // What is left to do is done one interface at a time.
+            client.wire.turn = Arc::default();
             run.client = Some(client);
             "This needs `--send`.".to_owned()
         }
     };
+    drop(turn);
     run.skip_the_rest(&obstacle);
     run
 }
