@@ -1,12 +1,14 @@
 //! What is fuzzed, and what must hold for any input. The tests run these on `fuzz/cases`.
 
-use a2a_evidence::capture::Capture;
-use a2a_evidence::evidence::bundle;
-use a2a_evidence::fleet::targets_file;
-use a2a_evidence::judge::{Listing, compare, judge};
-use a2a_evidence::probe::Dialect;
-use a2a_evidence::render::{self, Format, Terminal};
-use a2a_evidence::{Inspector, KeySet, Policy, Verdict, card, text};
+use a2a_evidence::{Inspector, KeySet, Policy, Verdict};
+use a2a_evidence_core::capture::Capture;
+use a2a_evidence_core::evidence::bundle;
+use a2a_evidence_core::judge::{compare, judge};
+use a2a_evidence_core::{card, encoding};
+use a2a_evidence_net::fleet::targets_file;
+use a2a_evidence_probe::WireForm;
+use a2a_evidence_render::Format;
+use a2a_evidence_render::listing::Listing;
 use base64::Engine;
 use serde_json::{Value, json};
 use std::sync::LazyLock;
@@ -25,11 +27,15 @@ static INSPECTOR: LazyLock<Inspector> = LazyLock::new(|| Inspector {
     ..Inspector::default()
 });
 
+fn captured(bytes: &[u8]) -> Capture {
+    INSPECTOR.collect_offline(&a2a_evidence::Target::bytes("card.json", bytes)).capture
+}
+
 /// No input panics, or gets a control character into a terminal.
 fn inspect(capture: &Capture, policy: &Policy) -> Option<Verdict> {
     let report = judge(capture, policy);
-    for format in [Format::Text, Format::Json, Format::Markdown, Format::Junit, Format::Sarif, Format::Html] {
-        let output = render::report(&report, format, Terminal::default());
+    for format in Format::ALL {
+        let output = a2a_evidence_render::report(&report, format, Default::default());
         assert!(!output.contains(|c: char| c != '\n' && c.is_control()), "{format:?}: {output:?}");
     }
     Listing::of(capture, &report).iter().for_each(|listing| drop(listing.runs()));
@@ -38,7 +44,7 @@ fn inspect(capture: &Capture, policy: &Policy) -> Option<Verdict> {
 
 /// Whatever verifies says what the signed card says.
 fn card(bytes: &[u8]) {
-    let [signed, fuzzed] = [SIGNED, bytes].map(|bytes| INSPECTOR.collect_bytes("card.json", bytes));
+    let [signed, fuzzed] = [SIGNED, bytes].map(|bytes| captured(bytes));
     let changes = compare(&signed, &fuzzed, &INSPECTOR.policy).changes.unwrap_or_default();
     if inspect(&fuzzed, &INSPECTOR.policy) == Some(Verdict::Verified) {
         assert!(changes.iter().all(|change| change.pointer == "/signatures"), "{changes:?}");
@@ -53,14 +59,14 @@ fn header(bytes: &[u8]) {
     let mut card: Value = serde_json::from_slice(SIGNED).unwrap();
     let fuzzed = json!(base64::engine::general_purpose::URL_SAFE_NO_PAD.encode(bytes));
     let is_genuine = std::mem::replace(&mut card["signatures"][0]["protected"], fuzzed.clone()) == fuzzed;
-    let mut capture = INSPECTOR.collect_bytes("card.json", card.to_string().as_bytes());
+    let mut capture = captured(card.to_string().as_bytes());
     capture.requested_url = "https://agent.example.com/".parse().ok();
     assert_eq!(inspect(&capture, &INSPECTOR.policy) == Some(Verdict::Verified), is_genuine);
 }
 
 fn keys(bytes: &[u8]) {
     if let Ok(keys) = KeySet::fetched(bytes.to_vec()).or_else(|_| KeySet::supplied(bytes.to_vec())) {
-        let capture = Capture { supplied_keys: Some(keys.into()), ..INSPECTOR.collect_bytes("card.json", SIGNED) };
+        let capture = Capture { supplied_keys: Some(keys.into()), ..captured(SIGNED) };
         inspect(&capture, &INSPECTOR.policy);
     }
 }
@@ -73,7 +79,7 @@ fn bundle(bytes: &[u8]) {
 
 /// Reads the text, and contacts nothing that it names.
 fn targets(bytes: &[u8]) {
-    let text = text::decode_lossy(bytes);
+    let text = encoding::decode_lossy(bytes);
     let _ = targets_file::read_toml(&text);
     targets_file::read_list(&text, "".as_ref()).into_iter().flatten().for_each(|location| drop(location.label()));
     let _ = Policy::from_toml(&text, "policy.toml", &|_| Ok(KEYS.to_vec()));
@@ -81,8 +87,8 @@ fn targets(bytes: &[u8]) {
 
 fn event(bytes: &[u8]) {
     let Ok(value) = serde_json::from_slice(bytes) else { return };
-    for dialect in [Dialect::V1, Dialect::LegacyRpc, Dialect::LegacyRest] {
-        let _ = dialect.task_id(&value);
-        assert!(!dialect.event(&value).is_err_and(|message| message.contains(char::is_control)));
+    for wire_form in [WireForm::V1, WireForm::LegacyRpc, WireForm::LegacyRest] {
+        let _ = wire_form.task_id(&value);
+        assert!(!wire_form.event(&value).is_err_and(|message| message.contains(char::is_control)));
     }
 }

@@ -1,14 +1,17 @@
 //! `verify-attestation`.
 
 use super::files::check_paths;
+use super::options::load_key_file;
+use super::outcome::{Exit, tell};
 use super::output::OutputOptions;
-use super::{Doing, Exit, Result, tell};
-use a2a_evidence::digest::sha256_hex;
-use a2a_evidence::evidence::attestation::{self, AttestationError};
-use a2a_evidence::fetch::local::read_file;
-use a2a_evidence::limits;
-use a2a_evidence::publish::read_public_keys;
+use a2a_evidence_core::digest::sha256_hex;
+use a2a_evidence_core::evidence::attestation::{self, AttestationError};
+use a2a_evidence_core::limits;
+use a2a_evidence_core::publish::read_public_keys;
+use a2a_evidence_net::local::read_file;
+use anyhow::{Context, Result};
 use clap::Args;
+use jiff::Timestamp;
 use std::path::PathBuf;
 
 #[derive(Args)]
@@ -27,9 +30,9 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments) -> Result<Exit> {
     let Arguments { attestation: path, key, card, output } = &arguments;
-    let load = || -> Result<_> { Ok(read_public_keys(read_file(key, limits::SETTINGS_BYTES)?)?) };
-    let keys = load().doing(|| format!("cannot use the key {}", key.display()))?;
-    let read = |path: &PathBuf, limit| read_file(path, limit).doing(|| format!("cannot read {}", path.display()));
+    let keys = load_key_file(key, "key", limits::SETTINGS_BYTES, |bytes| read_public_keys(bytes, Timestamp::now()))?;
+    let read =
+        |path: &PathBuf, limit| read_file(path, limit).with_context(|| format!("cannot read {}", path.display()));
     let card_digest =
         card.as_ref().map(|card| read(card, limits::DOCUMENT_BYTES)).transpose()?.map(|bytes| sha256_hex(&bytes));
     check_paths(output.paths(), [path, key].into_iter().chain(card).map(PathBuf::as_path))?;
@@ -37,7 +40,7 @@ pub fn run(arguments: Arguments) -> Result<Exit> {
     let (report, signer) = match attestation::verify(&read(path, limits::EVIDENCE_BYTES)?, &keys) {
         Ok(verified) => verified,
         Err(error @ AttestationError::Malformed(_)) => {
-            return Err(error).doing(|| format!("cannot verify {}", path.display()));
+            return Err(error).with_context(|| format!("cannot verify {}", path.display()));
         }
         Err(error) => {
             tell(&format!("The attestation is not valid: {error}."));

@@ -2,13 +2,16 @@
 
 use super::earlier::bundle_at;
 use super::options::{CredentialOptions, NetworkOptions, check_credentials, load_keys, load_policy};
+use super::outcome::{Exit, refuse};
 use super::output::{print, terminal};
-use super::{Exit, Result, block_on, refuse};
-use a2a_evidence::capture::Capture;
-use a2a_evidence::fetch::{Location, Target};
-use a2a_evidence::inspect::Inspector;
-use a2a_evidence::judge::compare;
-use a2a_evidence::render::{comparison, json};
+use super::runtime::block_on;
+use super::wording::WORDING;
+use a2a_evidence_core::capture::Capture;
+use a2a_evidence_core::inspection::Collected;
+use a2a_evidence_core::json;
+use a2a_evidence_net::{Inspector, Location, Target};
+use a2a_evidence_render::comparison;
+use anyhow::Result;
 use clap::{Args, ValueEnum};
 use std::path::{Path, PathBuf};
 
@@ -47,7 +50,7 @@ pub fn run(arguments: Arguments) -> Result<Exit> {
     }
     let credentials = arguments.credentials.credentials()?;
     let target = |text| -> Result<_> {
-        Ok(Target { credentials: credentials.clone(), ..Target::typed(Location::parse(text, Path::new(""))?) })
+        Ok(Target::chosen(Location::parse(text, Path::new(""))?).with_credentials(credentials.clone()))
     };
     let targets = [target(&arguments.old)?, target(&arguments.new)?];
     check_credentials(targets.clone())?;
@@ -57,17 +60,22 @@ pub fn run(arguments: Arguments) -> Result<Exit> {
         network: arguments.network.network()?,
         ..Inspector::default()
     };
-    let capture = async |target: &Target| -> Result<Capture> {
+    let collect = async |target: &Target| -> Result<Collected> {
         match &target.location {
             Location::File(path) if let Some(stored) = bundle_at(path)? => {
                 let supplied_keys = inspector.keys.clone().or(stored.supplied_keys);
-                Ok(Capture { target: target.label(), supplied_keys, baseline: None, ..stored })
+                let capture = Capture { target: target.label(), supplied_keys, baseline: None, ..stored };
+                Ok(Collected { capture, policy: inspector.policy.clone() })
             }
             _ => Ok(inspector.collect(target).await),
         }
     };
-    let (old, new) = block_on(futures_util::future::join(capture(&targets[0]), capture(&targets[1])))?;
-    let result = compare(&old?, &new?, &inspector.policy);
+    let (old, new) = block_on(futures_util::future::join(collect(&targets[0]), collect(&targets[1])))?;
+    let (old, new) = (old?, new?);
+    let mut result = new.changes_since(&old.capture);
+    if let Some(failure) = &mut result.incomplete {
+        WORDING.reword_failure(failure);
+    }
     print(&match arguments.format {
         DiffFormat::Text => comparison::text(&result, terminal()),
         DiffFormat::Json => json::pretty(&result),

@@ -1,16 +1,16 @@
 //! The bundles and attestations that a scan writes.
 
+use super::earlier::stated_at;
 use super::files::{cannot_write, check_replaceable, create_stream, write_file};
+use super::outcome::{refuse, tell};
 use super::publish::load_private_key;
-use super::{Doing, Result, refuse, tell};
-use a2a_evidence::capture::Capture;
-use a2a_evidence::evidence::secrets::{Sensitivity, sensitivity};
-use a2a_evidence::evidence::{attestation, bundle};
-use a2a_evidence::fetch::local;
-use a2a_evidence::policy::Policy;
-use a2a_evidence::publish::PrivateKey;
-use a2a_evidence::report::Report;
-use a2a_evidence::{limits, text};
+use a2a_evidence_core::evidence::attestation;
+use a2a_evidence_core::evidence::sensitivity::{Sensitivity, sensitivity};
+use a2a_evidence_core::inspection::Inspection;
+use a2a_evidence_core::publish::PrivateKey;
+use a2a_evidence_core::report::{Report, Verdict};
+use a2a_evidence_core::text;
+use anyhow::{Context, Result};
 use clap::Args;
 use std::fs::{self, File};
 use std::io::Write;
@@ -54,8 +54,8 @@ impl EvidenceOptions {
 }
 
 impl Evidence {
-    pub fn save_bundle(&self, capture: &Capture, policy: &Policy, report: &Report) -> Result<()> {
-        self.bundle.as_deref().map_or(Ok(()), |path| save_bundle(path, capture, policy, report))
+    pub fn save_bundle(&self, inspection: &Inspection) -> Result<()> {
+        self.bundle.as_deref().map_or(Ok(()), |path| save_bundle(path, inspection))
     }
 
     /// Writes the attestation to its file, or returns it to be printed in place of the report.
@@ -89,7 +89,7 @@ impl Evidence {
     }
 
     pub fn for_fleet(self) -> Result<FleetEvidence> {
-        self.bundle.iter().try_for_each(|folder| fs::create_dir_all(folder).doing(|| cannot_write(folder)))?;
+        self.bundle.iter().try_for_each(|folder| fs::create_dir_all(folder).with_context(|| cannot_write(folder)))?;
         let open = |(key, path): (PrivateKey, PathBuf)| -> Result<_> {
             let file = create_stream(&path)?;
             Ok((key, path, Mutex::new(file)))
@@ -115,31 +115,31 @@ impl FleetEvidence {
         self.bundle_path(report, index).is_none_or(|path| path.exists())
     }
 
-    pub fn save(&self, capture: &Capture, policy: &Policy, report: &Report, index: usize) -> Result<()> {
-        let bundled =
-            self.bundle_path(report, index).map_or(Ok(()), |path| save_bundle(&path, capture, policy, report));
+    pub fn save_bundle(&self, inspection: &Inspection, index: usize) -> Result<()> {
+        self.bundle_path(inspection.report(), index).map_or(Ok(()), |path| save_bundle(&path, inspection))
+    }
+
+    pub fn attest(&self, report: &Report) -> Result<()> {
         if let Some((key, path, file)) = &self.attestations
             && let Some(envelope) = attestation::attest(report, key)
         {
             file.lock()
                 .unwrap_or_else(|poisoned| poisoned.into_inner())
                 .write_all(envelope.as_bytes())
-                .doing(|| cannot_write(path))?;
+                .with_context(|| cannot_write(path))?;
         }
-        bundled
+        Ok(())
     }
 }
 
-fn save_bundle(path: &Path, capture: &Capture, policy: &Policy, report: &Report) -> Result<()> {
-    if report.decision.is_none() && holds_a_complete_bundle(path) {
-        tell(&format!(
-            "warning: the scan is incomplete, so {} was kept as it is, with an earlier result.",
-            path.display()
-        ));
+fn save_bundle(path: &Path, inspection: &Inspection) -> Result<()> {
+    let capture = &inspection.collected().capture;
+    if let Some(why) = reason_to_keep(path, inspection) {
+        tell(&format!("warning: {why}, so {} was kept as it is, with an earlier result.", path.display()));
         return Ok(());
     }
     check_replaceable(path)?;
-    write_file(path, bundle::write(capture, policy, report).doing(|| cannot_write(path))?.as_bytes())?;
+    write_file(path, inspection.bundle().with_context(|| cannot_write(path))?.as_bytes())?;
     if sensitivity(capture) == Sensitivity::Secret {
         tell(&format!(
             "warning: {} holds a secret that the card or its key set exposes, unmasked. Do not share it.",
@@ -151,8 +151,15 @@ fn save_bundle(path: &Path, capture: &Capture, policy: &Policy, report: &Report)
     Ok(())
 }
 
-/// It may be someone's baseline.
-fn holds_a_complete_bundle(path: &Path) -> bool {
-    let stored = path.is_file().then(|| local::read_file(path, limits::EVIDENCE_BYTES).ok()).flatten();
-    stored.and_then(|bytes| bundle::read(&bytes).ok()).is_some_and(|bundle| bundle.stated.decision.is_some())
+/// The bundle at `path` may be someone's baseline, which an outage must not weaken.
+fn reason_to_keep(path: &Path, inspection: &Inspection) -> Option<&'static str> {
+    let report = inspection.report();
+    let lacks_a_key = inspection.collected().capture.key_sets.iter().any(|retrieval| retrieval.result.is_err());
+    if report.decision.is_none() {
+        stated_at(path)?.decision.map(|_| "the scan is incomplete")
+    } else if lacks_a_key && report.verdict() != Some(Verdict::Verified) {
+        (stated_at(path)?.verdict == Some(Verdict::Verified)).then_some("the key was not retrieved")
+    } else {
+        None
+    }
 }

@@ -1,9 +1,10 @@
 //! Output files that appear whole or not at all, and never in place of an input.
 
 use super::locks::{self, identity};
-use super::{Doing, Result, refuse};
-use a2a_evidence::fetch::local;
-use a2a_evidence::{json, limits, text};
+use super::outcome::refuse;
+use a2a_evidence_core::{encoding, json, limits};
+use a2a_evidence_net::local;
+use anyhow::{Context, Result};
 use std::fs;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
@@ -16,8 +17,9 @@ pub fn check_paths<'a>(
 ) -> Result<()> {
     let mut resolved: Vec<PathBuf> = Vec::new();
     for path in outputs.into_iter().filter(|path| !is_stream(path)) {
-        let real =
-            real_path(path).and_then(|real| temporary_beside(&real).map(|_| real)).doing(|| cannot_write(path))?;
+        let real = real_path(path)
+            .and_then(|real| temporary_beside(&real).map(|_| real))
+            .with_context(|| cannot_write(path))?;
         if resolved.contains(&real) {
             return refuse(format!("{} is given for two outputs", path.display()));
         }
@@ -56,12 +58,16 @@ pub fn check_replaceable(path: &Path) -> Result<()> {
     if let Some(keys) = keys_in(path) {
         return refuse(format!("{} holds {keys}, which is never overwritten", path.display()));
     }
-    locks::check_free(path).doing(|| cannot_write(path))
+    locks::check_free(path).with_context(|| cannot_write(path))
 }
 
 fn keys_in(path: &Path) -> Option<&'static str> {
     // A key may follow a chain of certificates.
     let start = start_of(path, 64 * 1024);
+    // No output has such bytes, and every key in DER or PKCS #12 does.
+    if start.contains(|c| c < '\t') {
+        return Some("binary data, perhaps a key");
+    }
     let labels: Vec<&str> = start.lines().filter(|line| line.starts_with("-----BEGIN")).collect();
     if !labels.is_empty() {
         return Some(if labels.iter().any(|label| label.contains("PRIVATE KEY")) {
@@ -71,7 +77,7 @@ fn keys_in(path: &Path) -> Option<&'static str> {
         });
     }
     let bytes = local::read_file(path, limits::DOCUMENT_BYTES).ok()?;
-    let text = text::decode(&bytes).filter(|text| text.contains("\"kty\"") || text.contains("\"keys\""))?;
+    let text = encoding::decode(&bytes).filter(|text| text.contains("\"kty\"") || text.contains("\"keys\""))?;
     let root = json::parse(&text).ok()?;
     let is_key = |value: &json::Json| value.get("kty").is_some();
     if is_key(&root) || root.items().iter().any(is_key) {
@@ -84,7 +90,7 @@ fn keys_in(path: &Path) -> Option<&'static str> {
 fn start_of(path: &Path, bytes: u64) -> String {
     let mut start = Vec::new();
     let _ = fs::File::open(path).and_then(|file| file.take(bytes).read_to_end(&mut start));
-    text::decode_lossy(&start).into_owned()
+    encoding::decode_lossy(&start).into_owned()
 }
 
 pub fn write_file(path: &Path, bytes: &[u8]) -> Result<()> {
@@ -104,7 +110,7 @@ pub fn write_file_with(path: &Path, fill: impl FnOnce(&mut fs::File) -> io::Resu
         fill(file.as_file_mut())?;
         file.persist(real).map(drop).map_err(|error| error.error)
     };
-    write().doing(|| cannot_write(path))
+    write().with_context(|| cannot_write(path))
 }
 
 /// Opens a file for output that must survive an interruption, and so cannot wait to be whole.
@@ -114,7 +120,7 @@ pub fn create_stream(path: &Path) -> Result<fs::File> {
     } else {
         locks::claim(path).and_then(|file| file.set_len(0).map(|()| file))
     };
-    opened.doing(|| cannot_write(path))
+    opened.with_context(|| cannot_write(path))
 }
 
 /// Creates a file whole, unless the path is taken. Returns whether it did.
@@ -127,7 +133,7 @@ pub fn write_new_file(path: &Path, bytes: &[u8]) -> Result<bool> {
             result => result.map(|_| true).map_err(|failed| failed.error),
         }
     };
-    write().doing(|| cannot_write(path))
+    write().with_context(|| cannot_write(path))
 }
 
 /// Creates a file that only its owner can read, and fails if the path is taken.
@@ -138,7 +144,7 @@ pub fn write_new_private_file(path: &Path, bytes: &[u8]) -> Result<()> {
         file.as_file().sync_all()?;
         file.persist_noclobber(path).map(drop).map_err(|error| error.error)
     };
-    write().doing(|| cannot_write(path))
+    write().with_context(|| cannot_write(path))
 }
 
 pub fn cannot_write(path: &Path) -> String {

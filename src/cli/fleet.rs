@@ -1,15 +1,15 @@
 //! `scan` over many targets.
 
 use super::evidence::Evidence;
+use super::outcome::{Exit, tell};
 use super::output::{OutputOptions, terminal_of};
 use super::progress::Progress;
 use super::resume::Journal;
 use super::sinks::{Files, Sinks};
-use super::{Exit, Result, tell};
-use a2a_evidence::capture::Capture;
-use a2a_evidence::fleet::{self, Concurrency, Fleet, Shard};
-use a2a_evidence::judge::judge;
-use a2a_evidence::render::{self, Format};
+use super::wording::WORDING;
+use a2a_evidence_net::fleet::{self, Concurrency, Fleet, Shard};
+use a2a_evidence_render::Format;
+use anyhow::Result;
 use clap::Args;
 use clap::builder::RangedU64ValueParser;
 use signal_hook::consts::{SIGINT, SIGTERM};
@@ -72,11 +72,10 @@ pub fn run(mut fleet: Fleet, options: &FleetOptions, output: &OutputOptions, evi
     }
 
     let (fleet, renderer) = (Arc::new(fleet), sinks.renderer().clone());
-    let results = fleet::run(fleet.clone(), pending, options.concurrency(), move |index, capture| {
-        let policy = &fleet.entries[index].setup.inspector.policy;
-        let capture = Capture { target: fleet.label(index), ..capture };
-        let mut report = judge(&capture, policy);
-        let saved = evidence.save(&capture, policy, &report, index);
+    let results = fleet::run(fleet.clone(), pending, options.concurrency(), move |index, inspection| {
+        let bundled = evidence.save_bundle(&inspection, index);
+        let mut report = inspection.into_report_in(WORDING);
+        let saved = evidence.attest(&report).and(bundled);
         report.fleet = Some(fleet.place(index));
         (renderer.render(&report, index), saved)
     })?;
@@ -112,7 +111,7 @@ pub fn run(mut fleet: Fleet, options: &FleetOptions, output: &OutputOptions, evi
 pub fn conclude(sinks: Sinks, missing: usize, format: Format) -> Result<Exit> {
     let summary = sinks.finish(missing)?;
     if format == Format::Jsonl {
-        let text = render::fleet::text_summary(&summary, terminal_of(&io::stderr()));
+        let text = a2a_evidence_render::fleet::text_summary(&summary, terminal_of(&io::stderr()));
         let _ = anstream::AutoStream::always(io::stderr()).write_all(text.as_bytes());
     }
     Ok(Exit::from(summary.decision()))

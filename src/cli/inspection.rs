@@ -3,12 +3,12 @@
 use super::earlier::load_baseline;
 use super::evidence::{Evidence, EvidenceOptions};
 use super::options::{CredentialOptions, NetworkOptions, PolicyOptions};
+use super::outcome::Exit;
 use super::output::{OutputOptions, print};
-use super::{Exit, Result};
-use a2a_evidence::capture::Capture;
-use a2a_evidence::inspect::Inspector;
-use a2a_evidence::judge::judge;
-use a2a_evidence::policy::Policy;
+use super::wording::WORDING;
+use a2a_evidence_core::inspection::Collected;
+use a2a_evidence_net::Inspector;
+use anyhow::Result;
 use clap::Args;
 use std::path::{Path, PathBuf};
 
@@ -21,7 +21,7 @@ pub struct InspectionOptions {
     #[command(flatten)]
     pub evidence: EvidenceOptions,
     #[command(flatten)]
-    network: NetworkOptions,
+    pub network: NetworkOptions,
     #[command(flatten)]
     pub credentials: CredentialOptions,
 }
@@ -35,7 +35,7 @@ impl InspectionOptions {
             policy: policy.into(),
             keys: self.policy.keys()?,
             network: self.network.network()?,
-            key_cache: Some(Default::default()),
+            key_cache: None,
         })
     }
 
@@ -50,9 +50,11 @@ impl InspectionOptions {
     }
 
     /// Judges one capture, and writes all that can be written before reporting what could not.
-    pub fn conclude(&self, capture: &Capture, policy: &Policy, evidence: &Evidence) -> Result<Exit> {
-        let report = judge(capture, policy);
-        let saved = evidence.save_bundle(capture, policy, &report).and(self.output.write_files(&report));
+    pub fn conclude(&self, collected: Collected, evidence: &Evidence) -> Result<Exit> {
+        let inspection = collected.judge();
+        let bundled = evidence.save_bundle(&inspection);
+        let report = inspection.into_report_in(WORDING);
+        let saved = bundled.and(self.output.write_files(&report));
         let shown = match evidence.attest(&report) {
             Ok(Some(envelope)) => print(&envelope),
             attested => self.output.print(&report).and(attested.map(drop)),

@@ -1,8 +1,10 @@
 //! Reads the JSON Lines of earlier runs.
 
-use super::{Doing, Result, refuse};
-use a2a_evidence::limits;
-use a2a_evidence::report::Report;
+use super::outcome::refuse;
+use a2a_evidence_core::evidence::contradiction;
+use a2a_evidence_core::limits;
+use a2a_evidence_core::report::Report;
+use anyhow::{Context, Result};
 use std::io::{BufRead, BufReader, Read};
 
 /// Calls `take` with each report. A last line that was cut short is no report, and no error.
@@ -15,10 +17,10 @@ pub fn read_reports(source: impl Read, mut take: impl FnMut(Report) -> Result<()
             break;
         }
         match serde_json::from_slice::<Report>(&line) {
-            Ok(report) if let Some(how) = report.contradiction() => {
+            Ok(report) if let Some(how) = contradiction(&report) => {
                 return refuse(format!("the report on line {number} contradicts itself: {how}"));
             }
-            Ok(report) => take(report).doing(|| format!("line {number}"))?,
+            Ok(report) => take(report).with_context(|| format!("line {number}"))?,
             _ if line.trim_ascii().is_empty() => {}
             Err(error) if error.is_eof() && !line.ends_with(b"\n") && is_start_of_a_report(&line) => {}
             _ => return refuse(format!("line {number} is not a report; use the output of `--format jsonl`")),

@@ -1,13 +1,14 @@
 //! `merge`.
 
 use super::files::check_paths;
+use super::fleet;
 use super::journal::read_reports;
+use super::outcome::{Exit, refuse, tell};
 use super::output::OutputOptions;
 use super::sinks::{Files, Sinks};
-use super::{Doing, Exit, Result, fleet, refuse, tell};
-use a2a_evidence::render::span;
-use a2a_evidence::report::Report;
-use a2a_evidence::text;
+use a2a_evidence_core::report::Report;
+use a2a_evidence_core::text::{self, span};
+use anyhow::{Context, Result};
 use clap::Args;
 use jiff::Timestamp;
 use std::collections::{HashMap, HashSet};
@@ -44,7 +45,7 @@ pub fn run(arguments: Arguments) -> Result<Exit> {
             sinks.write(sinks.renderer().render(&report, position))
         };
         let read = || read_reports(File::open(path)?, take);
-        read().doing(|| format!("cannot merge {}", path.display()))?;
+        read().with_context(|| format!("cannot merge {}", path.display()))?;
     }
     if sinks.tally.so_far().targets == 0 {
         return refuse("the files hold no report");

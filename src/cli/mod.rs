@@ -1,6 +1,7 @@
 //! The command line. Only this module prints or picks an exit code.
 
 mod attestation;
+mod choice;
 mod diff;
 mod earlier;
 mod evidence;
@@ -9,8 +10,10 @@ mod fleet;
 mod inspection;
 mod journal;
 mod locks;
+mod logging;
 mod merge;
 mod options;
+mod outcome;
 mod output;
 #[cfg(feature = "probe")]
 mod probe;
@@ -19,25 +22,20 @@ mod publish;
 mod reference;
 mod replay;
 mod resume;
+mod runtime;
 mod scan;
 #[cfg(feature = "serve")]
 mod serve;
 mod sinks;
 mod spool;
 mod targets;
+mod wording;
 
-use a2a_evidence::report::Decision;
-use a2a_evidence::text::visible;
-use clap::{Parser, Subcommand};
-use std::io::Write;
+use anyhow::Result;
+use clap::{CommandFactory, Parser, Subcommand};
+use outcome::{EXIT_CODES, Exit, refuse, tell};
 use std::process::ExitCode;
-
-const EXIT_CODES: &str = "\
-Exit codes:
-  0  Complete, and the policy passes
-  1  Complete, and the policy fails
-  2  The invocation is wrong
-  3  Incomplete: the card, or a key that the decision needs, was not retrieved";
+use wording::WORDING;
 
 /// Inspect A2A Agent Cards, verify their signatures and write evidence reports.
 #[derive(Parser)]
@@ -85,63 +83,6 @@ enum Command {
     Man { folder: std::path::PathBuf },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Exit {
-    Pass = 0,
-    Fail = 1,
-    Usage = 2,
-    Incomplete = 3,
-}
-
-impl From<Option<Decision>> for Exit {
-    fn from(decision: Option<Decision>) -> Self {
-        match decision {
-            Some(Decision::Pass) => Self::Pass,
-            Some(Decision::Fail) => Self::Fail,
-            None => Self::Incomplete,
-        }
-    }
-}
-
-/// Something that the user must change before the command can run.
-struct UsageError(String);
-
-impl<E: std::error::Error> From<E> for UsageError {
-    fn from(error: E) -> Self {
-        Self(error.to_string())
-    }
-}
-
-type Result<T> = std::result::Result<T, UsageError>;
-
-fn refuse<T>(message: impl Into<String>) -> Result<T> {
-    Err(UsageError(message.into()))
-}
-
-/// Says what was being done when an error happened.
-trait Doing<T> {
-    fn doing(self, what: impl FnOnce() -> String) -> Result<T>;
-}
-
-impl<T, E: Into<UsageError>> Doing<T> for std::result::Result<T, E> {
-    fn doing(self, what: impl FnOnce() -> String) -> Result<T> {
-        self.map_err(|error| UsageError(format!("{}: {}", what(), error.into().0)))
-    }
-}
-
-/// Writes a line to standard error. Unlike `eprintln!`, it survives a closed pipe.
-fn tell(message: &str) {
-    let _ = writeln!(std::io::stderr(), "{}", visible(message));
-}
-
-fn block_on<T>(work: impl Future<Output = T>) -> Result<T> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let result = runtime.block_on(work);
-    // A stalled DNS lookup holds a thread that cannot be cancelled.
-    runtime.shutdown_background();
-    Ok(result)
-}
-
 fn run() -> Result<Exit> {
     // Before clap, whose errors repeat arguments. The second form is the start of PEM in base64.
     let is_key = |argument: std::ffi::OsString| {
@@ -165,14 +106,14 @@ fn run() -> Result<Exit> {
         Command::Serve(arguments) => serve::run(*arguments),
         Command::Rules(arguments) => reference::rules(arguments),
         Command::Explain { rule } => reference::explain(&rule),
-        Command::Completions { shell } => reference::completions(shell),
-        Command::Man { folder } => reference::man(&folder),
+        Command::Completions { shell } => reference::completions(Cli::command(), shell),
+        Command::Man { folder } => reference::man(Cli::command(), &folder),
     }
 }
 
 pub fn main() -> ExitCode {
-    let exit = run().unwrap_or_else(|UsageError(message)| {
-        tell(&format!("error: {message}"));
+    let exit = run().unwrap_or_else(|error| {
+        tell(&WORDING.apply(&format!("error: {error:#}")));
         Exit::Usage
     });
     ExitCode::from(exit as u8)

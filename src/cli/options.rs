@@ -1,12 +1,16 @@
 //! Options that several commands share, and the files that they name.
 
-use super::{Doing, Result, refuse};
-use a2a_evidence::fetch::{Credentials, Network, Roots, Target, local};
-use a2a_evidence::policy::{Policy, Threshold};
-use a2a_evidence::signature::{KeySet, Profile};
-use a2a_evidence::{limits, text};
+use super::choice::one_of;
+use super::logging;
+use super::outcome::refuse;
+use a2a_evidence_core::policy::Policy;
+use a2a_evidence_core::report::{Profile, Threshold};
+use a2a_evidence_core::secrets::has_random_run;
+use a2a_evidence_core::signature::KeySet;
+use a2a_evidence_core::{encoding, limits};
+use a2a_evidence_net::{Credentials, Network, Roots, Target, local};
+use anyhow::{Context, Result};
 use clap::Args;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -24,16 +28,11 @@ pub struct PolicyOptions {
     #[arg(long, value_name = "NAME|FILE")]
     pub policy: Option<PathBuf>,
     /// The least severity that fails [default: the policy's, high]
-    #[arg(long, value_name = "LEVEL")]
+    #[arg(long, value_name = "LEVEL", value_parser = one_of(Threshold::ALL.map(|level| (level.name(), level))))]
     fail_on: Option<Threshold>,
     /// Also accept signatures under this payload profile; repeatable
-    #[arg(long, value_name = "NAME", value_parser = profile_parser())]
+    #[arg(long, value_name = "NAME", value_parser = one_of(Profile::ALL.map(|profile| (profile.name(), profile))))]
     accept_profile: Vec<Profile>,
-}
-
-fn profile_parser() -> impl TypedValueParser<Value = Profile> {
-    PossibleValuesParser::new(Profile::ALL.map(Profile::name))
-        .map(|name| Profile::from_name(&name).expect("a listed name"))
 }
 
 impl PolicyOptions {
@@ -41,12 +40,14 @@ impl PolicyOptions {
         Ok(self.apply_flags(self.policy.as_deref().map_or_else(|| Ok(Policy::default()), load_policy)?))
     }
 
-    pub fn apply_flags(&self, policy: Policy) -> Policy {
-        policy.amended(|settings| {
-            settings.require_signature |= self.require_signature;
-            settings.fail_on = self.fail_on.unwrap_or(settings.fail_on);
-            self.accept_profile.iter().for_each(|profile| settings.accept_profile(*profile));
-        })
+    pub fn apply_flags(&self, mut policy: Policy) -> Policy {
+        if self.require_signature {
+            policy = policy.requiring_signature();
+        }
+        if let Some(threshold) = self.fail_on {
+            policy = policy.failing_on(threshold);
+        }
+        self.accept_profile.iter().copied().fold(policy, Policy::accepting)
     }
 
     pub fn keys(&self) -> Result<Option<Arc<KeySet>>> {
@@ -59,7 +60,7 @@ impl PolicyOptions {
 }
 
 pub fn read_text(path: &Path, limit: usize) -> Result<String> {
-    match text::decode(&local::read_file(path, limit)?) {
+    match encoding::decode(&local::read_file(path, limit)?) {
         Some(text) => Ok(text.into_owned()),
         None => refuse("it is not UTF-8; save it as UTF-8"),
     }
@@ -85,12 +86,29 @@ pub fn load_policy(name_or_path: &Path) -> Result<Policy> {
             text => Ok(Policy::from_toml(&text, &name, &read_pinned)?),
         }
     };
-    load().doing(|| format!("cannot use the policy {}", path.display()))
+    load().with_context(|| format!("cannot use the policy {}", path.display()))
+}
+
+/// Reads a file of keys or certificates. A key that was given in place of its path is not repeated.
+pub fn load_key_file<T, E>(
+    path: &Path,
+    what: &str,
+    limit: usize,
+    read: impl FnOnce(Vec<u8>) -> Result<T, E>,
+) -> Result<T>
+where
+    anyhow::Error: From<E>,
+{
+    let given = path.to_string_lossy();
+    if !path.exists() && given.len() >= 40 && !given.contains('.') && has_random_run(&given) {
+        return refuse("there is no such key file; if that was the key itself, save it and give the file's path");
+    }
+    let load = || -> Result<T> { Ok(read(local::read_file(path, limit).map_err(anyhow::Error::new)?)?) };
+    load().with_context(|| format!("cannot use the {what} {}", path.display()))
 }
 
 pub fn load_keys(path: &Path) -> Result<Arc<KeySet>> {
-    let load = || -> Result<KeySet> { Ok(KeySet::supplied(local::read_file(path, limits::DOCUMENT_BYTES)?)?) };
-    load().map(Arc::new).doing(|| format!("cannot use the key set {}", path.display()))
+    load_key_file(path, "key set", limits::DOCUMENT_BYTES, KeySet::supplied).map(Arc::new)
 }
 
 #[derive(Args)]
@@ -111,9 +129,12 @@ pub struct NetworkOptions {
     /// Try again after a network fault, a timeout, 429 or 5xx
     #[arg(long, value_name = "N", default_value_t = 0, value_parser = clap::value_parser!(u32).range(..=100))]
     retries: u32,
+    /// Show each request on standard error, with credentials masked
+    #[arg(long, short)]
+    pub verbose: bool,
 }
 
-pub fn parse_seconds(text: &str) -> std::result::Result<Duration, &'static str> {
+pub fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
     match text.parse::<f64>() {
         Ok(seconds) if (0.001..=3600.0).contains(&seconds) => Ok(Duration::from_secs_f64(seconds)),
         _ => Err("give a number of seconds above 0 and up to 3600"),
@@ -121,7 +142,11 @@ pub fn parse_seconds(text: &str) -> std::result::Result<Duration, &'static str> 
 }
 
 impl NetworkOptions {
+    /// Also starts the log of requests, if that was asked for.
     pub fn network(&self) -> Result<Arc<Network>> {
+        if self.verbose {
+            logging::show_requests();
+        }
         let mut network = Network::default();
         (network.allow_private, network.offline) = (self.allow_private, self.offline);
         (network.timeout, network.retries) = (self.timeout, self.retries);
@@ -133,8 +158,7 @@ impl NetworkOptions {
 pub fn load_roots(paths: &[PathBuf]) -> Result<Roots> {
     let mut roots = Roots::default();
     for path in paths {
-        let mut add = || -> Result<()> { Ok(roots.add_pem(&local::read_file(path, limits::SETTINGS_BYTES)?)?) };
-        add().doing(|| format!("cannot use the certificate file {}", path.display()))?;
+        load_key_file(path, "certificate file", limits::SETTINGS_BYTES, |bytes| roots.add_pem(&bytes))?;
     }
     Ok(roots)
 }
@@ -165,13 +189,13 @@ impl CredentialOptions {
         let lines = from_environment.lines().filter(|line| !line.trim().is_empty());
         let mut credentials = Credentials::default();
         for header in self.header.iter().map(String::as_str).chain(lines) {
-            credentials.add_header(header).doing(|| "--header".into())?;
+            credentials.add_header(header).context("--header")?;
         }
         if let Some(token) = self.bearer_token.clone().or_else(|| variable("A2A_EVIDENCE_BEARER_TOKEN")) {
-            credentials.add_bearer_token(&token).doing(|| "--bearer-token".into())?;
+            credentials.add_bearer_token(&token).context("--bearer-token")?;
         }
         if let Some(key) = self.api_key.clone().or_else(|| variable("A2A_EVIDENCE_API_KEY")) {
-            credentials.add_header(&key).doing(|| "--api-key".into())?;
+            credentials.add_header(&key).context("--api-key")?;
         }
         Ok(credentials)
     }

@@ -1,12 +1,16 @@
 //! Where a report goes, and standard output.
 
+use super::choice::one_of;
+use super::earlier::stated_at;
 use super::files::write_file;
-use super::{Doing, Result};
-use a2a_evidence::render::{self, Format, Terminal};
-use a2a_evidence::report::Report;
-use a2a_evidence::text;
+use super::outcome::refuse;
+use super::wording::presentation;
+use a2a_evidence_core::report::Report;
+use a2a_evidence_core::text;
+use a2a_evidence_render::{Format, Terminal};
 use anstream::stream::RawStream;
-use clap::{Args, ValueEnum};
+use anyhow::{Context, Result};
+use clap::Args;
 use std::io::{self, ErrorKind, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
@@ -14,18 +18,20 @@ use std::path::{Path, PathBuf};
 #[command(next_help_heading = "Output")]
 pub struct OutputOptions {
     /// The format of standard output
-    #[arg(long, default_value = "text")]
+    #[arg(long, default_value = "text", value_parser = one_of(Format::ALL.map(|format| (format.name(), format))))]
     pub format: Format,
     /// Also write a format to a file, as in json=report.json; repeatable
     #[arg(long, value_name = "FORMAT=PATH", value_parser = parse_output)]
     pub output: Vec<(Format, PathBuf)>,
 }
 
-fn parse_output(text: &str) -> std::result::Result<(Format, PathBuf), &'static str> {
+fn parse_output(text: &str) -> Result<(Format, PathBuf), &'static str> {
     let (format, path) =
         text.split_once('=').filter(|(_, path)| !path.is_empty()).ok_or("write FORMAT=PATH, as in json=report.json")?;
-    let format = Format::from_str(format, true)
-        .map_err(|_| "the format is text, json, jsonl, sarif, junit, markdown or html")?;
+    let format = Format::ALL
+        .into_iter()
+        .find(|known| known.name().eq_ignore_ascii_case(format))
+        .ok_or("the format is text, json, jsonl, sarif, junit, markdown or html")?;
     Ok((format, path.into()))
 }
 
@@ -40,13 +46,16 @@ impl OutputOptions {
     }
 
     pub fn print(&self, report: &Report) -> Result<()> {
-        print(&render::report(report, self.format, terminal()))
+        print(&a2a_evidence_render::report(report, self.format, presentation(terminal())))
     }
 
     /// Writes every file that can be written, and then reports the first failure.
     pub fn write_files(&self, report: &Report) -> Result<()> {
         let write = |(format, path): &(Format, PathBuf)| {
-            write_file(path, render::report(report, *format, Terminal::default()).as_bytes())
+            if report.decision.is_none() && stated_at(path).is_some_and(|stated| stated.decision.is_some()) {
+                return refuse(format!("{} holds a bundle, which an incomplete report never replaces", path.display()));
+            }
+            write_file(path, a2a_evidence_render::report(report, *format, presentation(Terminal::default())).as_bytes())
         };
         self.output.iter().map(write).fold(Ok(()), Result::and)
     }
@@ -72,7 +81,7 @@ pub fn print(text: &str) -> Result<()> {
     let mut stdout = stdout();
     match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
-        result => result.doing(|| "cannot write to standard output".into()),
+        result => result.context("cannot write to standard output"),
     }
 }
 

@@ -1,14 +1,18 @@
 //! `probe`.
 
+use super::choice::one_of;
 use super::files::check_paths;
 use super::inspection::InspectionOptions;
 use super::options::{check_credentials, variable};
-use super::{Doing, Exit, Result, block_on, refuse, tell};
-use a2a_evidence::fetch::{Location, Target, parse_url};
-use a2a_evidence::probe::{self, Access, BodySignature, Exchange, Version};
-use a2a_evidence::render::terminal::defuse_log_commands;
+use super::outcome::{Exit, refuse};
+use super::runtime::block_on;
+use a2a_evidence_core::text::visible;
+use a2a_evidence_net::{Location, Target, parse_url};
+use a2a_evidence_probe::{Access, BodySignature, Exchange, Version};
+use anyhow::{Context, Result};
 use clap::Args;
-use reqwest::header::{HeaderName, HeaderValue, ORIGIN};
+use clap::builder::PossibleValue;
+use http::header::{HeaderName, HeaderValue, ORIGIN};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -31,14 +35,14 @@ pub struct Arguments {
     )]
     message: String,
     /// Probe only the interfaces of this version
-    #[arg(long)]
+    #[arg(long, value_parser = one_of([
+        (PossibleValue::new("v1.0").aliases(["1.0", "v1"]), Version::V1),
+        (PossibleValue::new("0.3").alias("v0.3"), Version::Legacy),
+    ]))]
     profile: Option<Version>,
     /// The URL to register for push notifications [default: one that cannot resolve]
     #[arg(long, value_name = "URL", requires = "send")]
     webhook: Option<String>,
-    /// Show each exchange on standard error, with credentials masked
-    #[arg(long, short)]
-    verbose: bool,
     /// Sent to the agent as X-Request-ID
     #[arg(long, value_name = "ID")]
     request_id: Option<HeaderValue>,
@@ -61,20 +65,19 @@ pub fn run(arguments: Arguments) -> Result<Exit> {
     let location @ Location::Url(_) = Location::parse(&arguments.target, Path::new(""))? else {
         return refuse("probe needs the URL of a running agent; use scan for a file");
     };
-    let target = Target { credentials, ..Target::typed(location) };
+    let target = Target::chosen(location).with_credentials(credentials);
     check_credentials([target.clone()])?;
     let (inspector, options, evidence) = (shared.inspector()?, arguments.options()?, shared.evidence.load()?);
     check_paths(shared.output_files().chain(shared.evidence.bundle.as_deref()), shared.input_files())?;
 
-    let capture = block_on(probe::collect(&inspector, &target, &options))?;
-    shared.conclude(&capture, &inspector.policy, &evidence)
+    shared.conclude(block_on(a2a_evidence_probe::collect(&inspector, &target, &options))?, &evidence)
 }
 
 impl Arguments {
-    fn options(&self) -> Result<probe::Options> {
+    fn options(&self) -> Result<a2a_evidence_probe::Options> {
         let mut access = Access::default();
         for origin in &self.credentials_for {
-            access.trusted_origins.push(parse_url(origin).doing(|| "--credentials-for".into())?.origin());
+            access.trusted_origins.push(parse_url(origin).context("--credentials-for")?.origin());
         }
         access.public_headers.extend(self.request_id.clone().map(|id| (HeaderName::from_static("x-request-id"), id)));
         access.public_headers.extend(self.origin.clone().map(|origin| (ORIGIN, origin)));
@@ -84,11 +87,16 @@ impl Arguments {
             };
             access.body_signature = Some(BodySignature { header, secret });
         }
-        if self.verbose {
+        if self.inspection.network.verbose {
             access.observer = Some(Arc::new(show));
         }
-        let webhook = self.webhook.as_deref().map(parse_url).transpose().doing(|| "--webhook".into())?;
-        Ok(probe::Options { message: self.send.then(|| self.message.clone()), only: self.profile, webhook, access })
+        let webhook = self.webhook.as_deref().map(parse_url).transpose().context("--webhook")?;
+        Ok(a2a_evidence_probe::Options {
+            message: self.send.then(|| self.message.clone()),
+            only: self.profile,
+            webhook,
+            access,
+        })
     }
 }
 
@@ -97,6 +105,6 @@ fn show(exchange: Exchange) {
     let headers = exchange.headers.iter().map(|(name, value)| format!("  {name}: {value}"));
     let body = exchange.body.lines().map(|line| format!("  {line}"));
     for line in [exchange.line.clone()].into_iter().chain(headers).chain(body) {
-        tell(&defuse_log_commands(format!("{arrow} {line}")));
+        tracing::debug!("{arrow} {}", visible(&line));
     }
 }

@@ -1,6 +1,6 @@
 //! A one-line progress bar on a terminal's standard error.
 
-use a2a_evidence::summary::Summary;
+use a2a_evidence_core::summary::Summary;
 use std::io::{self, Write};
 use std::time::{Duration, Instant};
 

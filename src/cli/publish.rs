@@ -1,15 +1,17 @@
 //! `keygen` and `sign`.
 
+use super::choice::one_of;
 use super::files::{check_paths, write_file, write_new_file, write_new_private_file};
 use super::locks;
+use super::options::load_key_file;
+use super::outcome::{Exit, refuse, tell};
 use super::output::print_document;
-use super::{Doing, Exit, Result, refuse, tell};
-use a2a_evidence::fetch::local;
-use a2a_evidence::limits;
-use a2a_evidence::publish::{self, KeyType, PrivateKey, Signed};
-use a2a_evidence::text::secrets::has_random_run;
+use a2a_evidence_core::limits;
+use a2a_evidence_core::publish::{self, KeyType, PrivateKey, Signed};
+use a2a_evidence_net::local;
+use anyhow::{Context, Result};
 use clap::Args;
-use clap::builder::NonEmptyStringValueParser;
+use clap::builder::{NonEmptyStringValueParser, PossibleValue};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
@@ -22,7 +24,10 @@ pub struct KeygenArguments {
     #[arg(long, value_name = "JWKS.json")]
     jwks: PathBuf,
     /// The key's algorithm
-    #[arg(long, default_value = "ES256", ignore_case = true)]
+    #[arg(long, default_value = "ES256", ignore_case = true, value_parser = one_of([
+        (PossibleValue::new("ES256"), KeyType::Es256),
+        (PossibleValue::new("EdDSA").alias("Ed25519"), KeyType::EdDsa),
+    ]))]
     alg: KeyType,
     /// The key's ID [default: its thumbprint]
     #[arg(long, value_parser = NonEmptyStringValueParser::new())]
@@ -54,12 +59,7 @@ pub struct SignArguments {
 }
 
 pub fn load_private_key(path: &Path) -> Result<PrivateKey> {
-    let given = path.to_string_lossy();
-    if !path.exists() && given.len() >= 40 && !given.contains('.') && has_random_run(&given) {
-        return refuse("there is no such key file; if that was the key itself, save it and give the file's path");
-    }
-    let load = || -> Result<_> { Ok(PrivateKey::from_pem(&local::read_file(path, limits::SETTINGS_BYTES)?)?) };
-    load().doing(|| format!("cannot use the key {}", path.display()))
+    load_key_file(path, "key", limits::SETTINGS_BYTES, |bytes| PrivateKey::from_pem(&bytes))
 }
 
 pub fn keygen(arguments: KeygenArguments) -> Result<Exit> {
@@ -85,7 +85,7 @@ pub fn keygen(arguments: KeygenArguments) -> Result<Exit> {
     if new_pem.is_some() && published.is_err() {
         let _ = std::fs::remove_file(key_path);
     }
-    published.doing(|| format!("cannot add to the key set {}", set_path.display()))?;
+    published.with_context(|| format!("cannot add to the key set {}", set_path.display()))?;
     if new_pem.is_some() {
         tell(&format!("Wrote the private key to {}. Keep it secret.", key_path.display()));
     }
@@ -123,7 +123,7 @@ pub fn sign(arguments: SignArguments) -> Result<Exit> {
         };
         Ok(publish::sign(&card?.bytes, &key, &kid, arguments.jku.as_deref())?)
     };
-    let signed = work().doing(|| format!("cannot sign {}", arguments.card.display()))?;
+    let signed = work().with_context(|| format!("cannot sign {}", arguments.card.display()))?;
     match &arguments.out {
         Some(path) => write_file(path, signed.text.as_bytes())?,
         None => print_document(&signed.text)?,

@@ -1,10 +1,13 @@
 //! `rules`, `explain`, `completions` and `man`.
 
 use super::files::cannot_write;
+use super::outcome::Exit;
 use super::output::{print, terminal};
-use super::{Cli, Doing, Exit, Result, UsageError};
-use a2a_evidence::render::catalogue;
-use clap::{Args, CommandFactory, ValueEnum};
+use super::wording::{WORDING, presentation};
+use a2a_evidence_core::rules::Catalogue;
+use a2a_evidence_render::catalogue;
+use anyhow::{Context, Result};
+use clap::{Args, ValueEnum};
 use std::path::Path;
 
 #[derive(Args)]
@@ -22,27 +25,31 @@ enum ListFormat {
 }
 
 pub fn rules(arguments: RulesArguments) -> Result<Exit> {
+    let (all, footer) = (Catalogue::default(), "`a2a-evidence explain RULE` shows a rule with examples.");
     print(&match arguments.format {
-        ListFormat::Text => catalogue::list(terminal()),
-        ListFormat::Json => catalogue::list_json(),
-        ListFormat::Markdown => catalogue::markdown(),
+        ListFormat::Text => catalogue::list(&all, footer, terminal()),
+        ListFormat::Json => catalogue::list_json(&all, WORDING),
+        ListFormat::Markdown => catalogue::markdown(&all, WORDING),
     })?;
     Ok(Exit::Pass)
 }
 
 pub fn explain(id: &str) -> Result<Exit> {
-    print(&catalogue::explain(a2a_evidence::rules::lookup(id).map_err(UsageError)?, terminal()))?;
+    print(&catalogue::explain(
+        &Catalogue::default().lookup(id).map_err(anyhow::Error::msg)?,
+        presentation(terminal()),
+    ))?;
     Ok(Exit::Pass)
 }
 
-pub fn completions(shell: clap_complete::Shell) -> Result<Exit> {
+pub fn completions(mut command: clap::Command, shell: clap_complete::Shell) -> Result<Exit> {
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Cli::command(), env!("CARGO_BIN_NAME"), &mut script);
+    clap_complete::generate(shell, &mut command, env!("CARGO_BIN_NAME"), &mut script);
     print(&String::from_utf8_lossy(&script))?;
     Ok(Exit::Pass)
 }
 
-pub fn man(folder: &Path) -> Result<Exit> {
-    let written = std::fs::create_dir_all(folder).and_then(|()| clap_mangen::generate_to(Cli::command(), folder));
-    written.map(|()| Exit::Pass).doing(|| cannot_write(folder))
+pub fn man(command: clap::Command, folder: &Path) -> Result<Exit> {
+    let written = std::fs::create_dir_all(folder).and_then(|()| clap_mangen::generate_to(command, folder));
+    written.map(|()| Exit::Pass).with_context(|| cannot_write(folder))
 }

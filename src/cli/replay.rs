@@ -2,13 +2,15 @@
 
 use super::files::check_paths;
 use super::options::{PolicyOptions, load_policy};
+use super::outcome::{Exit, tell};
 use super::output::OutputOptions;
-use super::{Doing, Exit, Result, tell};
-use a2a_evidence::evidence::bundle;
-use a2a_evidence::evidence::replay::{Replay, replay};
-use a2a_evidence::fetch::local;
-use a2a_evidence::limits;
-use a2a_evidence::report::Decision;
+use super::wording::WORDING;
+use a2a_evidence_core::evidence::bundle;
+use a2a_evidence_core::evidence::replay::{Replay, replay};
+use a2a_evidence_core::limits;
+use a2a_evidence_core::report::Decision;
+use a2a_evidence_net::local;
+use anyhow::{Context, Result};
 use clap::Args;
 use std::path::PathBuf;
 
@@ -25,13 +27,14 @@ pub struct Arguments {
 pub fn run(arguments: Arguments) -> Result<Exit> {
     let path = &arguments.bundle;
     let load = || -> Result<_> { Ok(bundle::read(&local::read_file(path, limits::EVIDENCE_BYTES)?)?) };
-    let bundle = load().doing(|| format!("cannot replay {}", path.display()))?;
+    let bundle = load().with_context(|| format!("cannot replay {}", path.display()))?;
     let chosen = arguments.policy.policy.as_deref().map(load_policy).transpose()?;
     let policy = arguments.policy.apply_flags(chosen.unwrap_or_else(|| bundle.policy.clone()));
     let keys = arguments.policy.keys()?;
     check_paths(arguments.output.paths(), arguments.policy.input_files().chain([path.as_path()]))?;
 
-    let replay = replay(bundle, &policy, keys);
+    let mut replay = replay(bundle, &policy, keys);
+    WORDING.reword(&mut replay.report);
     arguments.output.write(&replay.report)?;
     explain(&replay);
     Ok(Exit::from(replay.report.decision))

@@ -6,14 +6,16 @@
 use super::evidence::FleetEvidence;
 use super::files::write_file_with;
 use super::journal::read_reports;
+use super::locks;
+use super::outcome::{refuse, tell};
 use super::sinks::Sinks;
-use super::{Doing, Result, locks, refuse, tell};
-use a2a_evidence::digest::sha256_hex;
-use a2a_evidence::fetch::{Location, local};
-use a2a_evidence::fleet::Fleet;
-use a2a_evidence::render::{self, count};
-use a2a_evidence::report::{FleetPlace, Report};
-use a2a_evidence::{limits, text};
+use a2a_evidence_core::digest::sha256_hex;
+use a2a_evidence_core::report::{FleetPlace, Report};
+use a2a_evidence_core::text::{self, count};
+use a2a_evidence_core::{json, limits, secrets};
+use a2a_evidence_net::fleet::Fleet;
+use a2a_evidence_net::{Location, local};
+use anyhow::{Context, Result};
 use jiff::{SignedDuration, Timestamp};
 use std::collections::{HashMap, HashSet};
 use std::fs::File;
@@ -62,7 +64,7 @@ impl<'a> Journal<'a> {
             })?;
             Ok(Self { path, file, last })
         };
-        open().doing(|| format!("cannot resume from {}", path.display()))
+        open().with_context(|| format!("cannot resume from {}", path.display()))
     }
 
     /// The number of the run that begins now.
@@ -136,11 +138,11 @@ impl<'a> Journal<'a> {
             self.file.rewind()?;
             let copied = read_reports(&self.file, |mut report| {
                 if keep(&mut report)? {
-                    lines.write_all(render::json::line(&report).as_bytes())?;
+                    lines.write_all(json::line(&report).as_bytes())?;
                 }
                 Ok(())
             });
-            copied.map_err(|error| io::Error::other(error.0)).and_then(|()| lines.flush())
+            copied.map_err(|error| io::Error::other(format!("{error:#}"))).and_then(|()| lines.flush())
         })?;
         next.into_iter().for_each(|file| self.file = file);
         Ok(())
@@ -149,7 +151,7 @@ impl<'a> Journal<'a> {
 
 /// Without the number that tells masked targets apart, which changes with the list.
 fn unnumbered(target: &str) -> &str {
-    if target.contains(text::MASK) { target.split('#').next().unwrap_or(target) } else { target }
+    if target.contains(secrets::MASK) { target.split('#').next().unwrap_or(target) } else { target }
 }
 
 /// Whether the report is complete, recent, made under the setup that now applies and, for a file, of its present bytes.

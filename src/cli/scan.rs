@@ -4,11 +4,13 @@ use super::files::{check_paths, is_an_earlier_output};
 use super::fleet::{self, FleetOptions};
 use super::inspection::InspectionOptions;
 use super::options::check_credentials;
+use super::outcome::{Exit, refuse};
+use super::runtime::block_on;
 use super::targets::Gatherer;
-use super::{Doing, Exit, Result, block_on, refuse};
-use a2a_evidence::fetch::{Location, parse_url};
-use a2a_evidence::fleet::{Entry, Fleet, Setup};
-use a2a_evidence::render::Format;
+use a2a_evidence_net::fleet::{Entry, Fleet, Setup};
+use a2a_evidence_net::{ChosenBy, Location, parse_url};
+use a2a_evidence_render::Format;
+use anyhow::{Context, Result};
 use clap::Args;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -50,19 +52,19 @@ pub fn run(arguments: Arguments) -> Result<Exit> {
     }
 
     let (target, inspector) = (entries[0].target(), &entries[0].setup.inspector);
-    let capture = if inspector.needs_network(&target) {
+    let collected = if inspector.needs_network(&target) {
         block_on(inspector.collect(&target))?
     } else {
-        inspector.collect_local(&target)
+        inspector.collect_offline(&target)
     };
-    options.conclude(&capture, &inspector.policy, &evidence)
+    options.conclude(collected, &evidence)
 }
 
 impl Arguments {
     fn setup(&self) -> Result<Setup> {
         let (credentials, inspector) = (self.inspection.credentials.credentials()?, self.inspection.inspector()?);
-        let published_at = self.url.as_deref().map(parse_url).transpose().doing(|| "--url".into())?;
-        Ok(Setup { inspector, published_at, is_typed: true, credentials })
+        let published_at = self.url.as_deref().map(parse_url).transpose().context("--url")?;
+        Ok(Setup { inspector, published_at, chosen_by: ChosenBy::User, credentials })
     }
 
     fn gather(&self, setup: Setup) -> Result<Gatherer<'_>> {
@@ -72,7 +74,8 @@ impl Arguments {
         self.targets.iter().try_for_each(|target| gatherer.add_typed(target))?;
         self.fleet.files.iter().try_for_each(|file| gatherer.add_file(file))?;
         let is_under_flags = |entry: &&Entry| {
-            entry.setup.credentials == credentials && (entry.setup.is_typed || !credentials.is_empty())
+            entry.setup.credentials == credentials
+                && (entry.setup.chosen_by == ChosenBy::User || !credentials.is_empty())
         };
         check_credentials(gatherer.entries.iter().filter(is_under_flags).map(Entry::target))?;
         Ok(gatherer)

@@ -1,11 +1,14 @@
 //! `serve`.
 
+use super::logging;
 use super::options::{load_roots, parse_seconds, read_text, variable};
+use super::outcome::Exit;
 use super::output::print;
-use super::{Doing, Exit, Result, block_on};
-use a2a_evidence::fetch::Network;
-use a2a_evidence::limits;
-use a2a_evidence::serve::{self, AdmissionLimits, Config, Server};
+use super::runtime::block_on;
+use a2a_evidence_core::limits;
+use a2a_evidence_net::Network;
+use a2a_evidence_server::{AdmissionLimits, Config, Server};
+use anyhow::{Context, Result};
 use clap::{Args, value_parser};
 use ipnet::IpNet;
 use std::net::{IpAddr, SocketAddr};
@@ -31,6 +34,9 @@ pub struct Arguments {
     /// Time for one retrieval; an inspection has 2.5 times as long
     #[arg(long, value_name = "SECONDS", default_value = "8", value_parser = parse_seconds)]
     timeout: Duration,
+    /// Also log each request that the service makes, with its URL
+    #[arg(long, short)]
+    verbose: bool,
 
     /// Visitors' inspections at once
     #[arg(long, value_name = "N", default_value = "4", help_heading = "Visitors")]
@@ -59,7 +65,7 @@ pub struct Arguments {
     retention: u16,
 }
 
-fn parse_range(text: &str) -> std::result::Result<IpNet, &'static str> {
+fn parse_range(text: &str) -> Result<IpNet, &'static str> {
     let single = || text.parse::<IpAddr>().map(IpNet::from);
     text.parse().or_else(|_| single()).map_err(|_| "give an address, or a range such as 10.0.0.0/8")
 }
@@ -67,15 +73,15 @@ fn parse_range(text: &str) -> std::result::Result<IpNet, &'static str> {
 pub fn run(arguments: Arguments) -> Result<Exit> {
     let read_agents = |path: &PathBuf| {
         let read = || -> Result<_> {
-            Ok(serve::read_agents(&read_text(path, limits::SETTINGS_BYTES)?, arguments.min_interval)?)
+            Ok(a2a_evidence_server::read_agents(&read_text(path, limits::SETTINGS_BYTES)?, arguments.min_interval)?)
         };
-        read().doing(|| format!("cannot use the agents file {}", path.display()))
+        read().with_context(|| format!("cannot use the agents file {}", path.display()))
     };
     let agents = arguments.agents.as_ref().map(read_agents).transpose()?.unwrap_or_default();
     let mut network = Network::default();
     (network.roots, network.timeout) = (load_roots(&arguments.ca_cert)?, arguments.timeout);
     let given_token = variable("A2A_EVIDENCE_TOKEN").map(|token| token.trim().to_owned());
-    let token = given_token.clone().unwrap_or_else(serve::unguessable);
+    let token = given_token.clone().unwrap_or_else(a2a_evidence_server::unguessable);
     let config = Config {
         data: arguments.data,
         token: token.clone(),
@@ -93,6 +99,7 @@ pub fn run(arguments: Arguments) -> Result<Exit> {
     };
     // Every monitored agent may hold a connection.
     let _ = rlimit::increase_nofile_limit(65_536);
+    let _log = logging::start_service_log(arguments.verbose);
     block_on(async {
         let server = Server::start(arguments.listen, config, agents).await?;
         let origin = format!("http://{}", server.address());
@@ -103,6 +110,6 @@ pub fn run(arguments: Arguments) -> Result<Exit> {
     })?
 }
 
-fn parse_address(text: &str) -> std::result::Result<SocketAddr, &'static str> {
+fn parse_address(text: &str) -> Result<SocketAddr, &'static str> {
     text.parse().map_err(|_| "write an IP address and a port, as in 127.0.0.1:8090")
 }

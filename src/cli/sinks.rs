@@ -3,10 +3,11 @@
 use super::files::{cannot_write, create_stream, write_file_with};
 use super::output::{self, OutputOptions};
 use super::spool::{BUFFER_BYTES, Spool};
-use super::{Doing, Result};
-use a2a_evidence::render::{Format, Terminal, fleet};
-use a2a_evidence::report::Report;
-use a2a_evidence::summary::{Facts, Summary, Tally};
+use super::wording::presentation;
+use a2a_evidence_core::report::Report;
+use a2a_evidence_core::summary::{Facts, Summary, Tally};
+use a2a_evidence_render::{Format, Terminal, fleet};
+use anyhow::{Context, Result};
 use std::fs::File;
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
@@ -23,7 +24,8 @@ pub struct Rendered {
 
 impl Renderer {
     pub fn render(&self, report: &Report, position: usize) -> Rendered {
-        let entries = self.0.iter().map(|(format, terminal)| fleet::entry(*format, report, position, *terminal));
+        let entries =
+            self.0.iter().map(|(format, terminal)| fleet::entry(*format, report, position, presentation(*terminal)));
         Rendered { position, facts: Facts::of(report), entries: entries.collect() }
     }
 }
@@ -145,6 +147,6 @@ impl Sink {
             self.state = State::Closed;
             return Ok(());
         }
-        result.doing(|| cannot_write(self.path.as_deref().unwrap_or(Path::new("to standard output"))))
+        result.with_context(|| cannot_write(self.path.as_deref().unwrap_or(Path::new("to standard output"))))
     }
 }

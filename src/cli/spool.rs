@@ -1,8 +1,9 @@
 //! Holds a fleet's entries until the summary that leads them is known. Only their offsets stay in memory.
 
-use a2a_evidence::render::{Format, Terminal, fleet};
-use a2a_evidence::report::Decision;
-use a2a_evidence::summary::Summary;
+use super::wording::presentation;
+use a2a_evidence_core::report::Decision;
+use a2a_evidence_core::summary::Summary;
+use a2a_evidence_render::{Format, Terminal, fleet};
 use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
 use tempfile::SpooledTempFile;
 
@@ -48,7 +49,7 @@ impl Spool {
         let (layout, mut out) = (fleet::layout(format), BufWriter::with_capacity(BUFFER_BYTES, out));
         self.pieces.sort_unstable_by_key(|piece| (layout.is_by_outcome.then(|| rank(piece.decision)), piece.position));
         let mut file = self.file.into_inner().map_err(io::IntoInnerError::into_error)?;
-        out.write_all(fleet::opening(format, summary).as_bytes())?;
+        out.write_all(fleet::opening(format, summary, presentation(terminal)).as_bytes())?;
         let (mut entry, mut written, mut listed) = (Vec::new(), 0, 0);
         for piece in &self.pieces {
             written += u64::from(piece.length);
@@ -62,7 +63,7 @@ impl Spool {
             out.write_all(&entry)?;
             listed += 1;
         }
-        out.write_all(fleet::closing(format, summary, self.pieces.len() - listed, terminal).as_bytes())?;
+        out.write_all(fleet::closing(format, summary, self.pieces.len() - listed, presentation(terminal)).as_bytes())?;
         out.flush()
     }
 }

@@ -2,13 +2,14 @@
 
 use super::earlier::load_baseline;
 use super::options::{PolicyOptions, load_keys, load_policy, read_text};
-use super::{Doing, Result, refuse};
-use a2a_evidence::fetch::{Credentials, Location, parse_url};
-use a2a_evidence::fleet::targets_file::{self, TargetSettings};
-use a2a_evidence::fleet::{Entry, Setup, folder};
-use a2a_evidence::policy::Policy;
-use a2a_evidence::signature::KeySet;
-use a2a_evidence::{limits, text};
+use super::outcome::refuse;
+use a2a_evidence_core::policy::Policy;
+use a2a_evidence_core::signature::KeySet;
+use a2a_evidence_core::{limits, text};
+use a2a_evidence_net::fleet::targets_file::{self, TargetSettings};
+use a2a_evidence_net::fleet::{Entry, Setup, folder};
+use a2a_evidence_net::{ChosenBy, Credentials, Location, parse_url};
+use anyhow::{Context, Result};
 use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
@@ -32,7 +33,7 @@ pub struct Gatherer<'a> {
 impl<'a> Gatherer<'a> {
     pub fn new<'p>(typed: Setup, flags: &'a PolicyOptions, own_files: impl Iterator<Item = &'p Path>) -> Self {
         Self {
-            listed: Arc::new(Setup { is_typed: false, ..typed.clone() }),
+            listed: Arc::new(Setup { chosen_by: ChosenBy::Stranger, ..typed.clone() }),
             typed: Arc::new(typed),
             flags,
             policies: HashMap::new(),
@@ -89,7 +90,7 @@ impl<'a> Gatherer<'a> {
                 for (line, settings) in targets_file::read_toml(&text)? {
                     let location = targets_file::listed(&settings.target, &folder, line);
                     let setup = self.setup(&settings, &folder, &location);
-                    setup.and_then(|setup| self.add(location, setup)).doing(|| format!("line {line}"))?;
+                    setup.and_then(|setup| self.add(location, setup)).with_context(|| format!("line {line}"))?;
                 }
             } else {
                 targets_file::read_list(&text, &folder)?
@@ -98,7 +99,7 @@ impl<'a> Gatherer<'a> {
             }
             if self.entries.len() == before { refuse("it lists no target") } else { Ok(()) }
         };
-        add().doing(|| format!("cannot use the targets file {}", path.display()))
+        add().with_context(|| format!("cannot use the targets file {}", path.display()))
     }
 
     fn setup(&mut self, settings: &TargetSettings, folder: &Path, location: &Location) -> Result<Arc<Setup>> {

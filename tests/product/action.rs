@@ -1,7 +1,7 @@
 //! The GitHub Action's scripts, run as a runner would.
 
 use crate::support::*;
-use a2a_evidence::digest::sha256_hex;
+use a2a_evidence_core::digest::sha256_hex;
 use std::collections::BTreeMap;
 use std::process::Command;
 

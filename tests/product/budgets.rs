@@ -76,7 +76,7 @@ fn size_counts_after_decompression() {
     };
     for coding in ["gzip", "br"] {
         let outcome = served(compressed(coding, LIMIT), "").exits(0);
-        assert_eq!(outcome.report["card"]["sha256"], a2a_evidence::digest::sha256_hex(&padded_card(LIMIT)));
+        assert_eq!(outcome.report["card"]["sha256"], a2a_evidence_core::digest::sha256_hex(&padded_card(LIMIT)));
         served(compressed(coding, 8 * LIMIT), "").ends_incomplete("too_large");
     }
     served(Reply::body("application/json", "(binary)").header("Content-Encoding", "zstd"), "")

@@ -201,6 +201,6 @@ fn stored_bundles_still_replay() {
             assert_eq!(replayed.report.pointer(pointer), stored.pointer(pointer), "{name}");
         }
         assert_eq!(replayed.report["policy"]["sha256"], stored["policy"]["sha256"]);
-        serde_json::from_value::<a2a_evidence::report::Report>(stored).unwrap();
+        serde_json::from_value::<a2a_evidence_core::report::Report>(stored).unwrap();
     }
 }

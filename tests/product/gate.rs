@@ -188,3 +188,35 @@ fn any_way_in_without_authentication_is_reported() {
     run(json!([guarded])).does_not_find("authentication-none");
     run(json!([guarded, open])).finds("authentication-none", "info");
 }
+
+#[test]
+fn a_first_signature_by_an_unknown_key_needs_review() {
+    let run = Run::new("diff old.json new.json").keys(&key_set(&[&Signer::es256()]));
+    let signed = Signer::new("ES256", "stranger").sign(card(), json!({}));
+    run.sandbox.write("old.json", card().to_string()).write("new.json", signed.to_string());
+    run.text().exits(1).says("by no key of the key set");
+}
+
+#[test]
+fn a_restatement_need_not_say_what_0_3_cannot() {
+    let flow = json!({"authorizationUrl": "https://login.example.com/a", "tokenUrl": "https://login.example.com/t", "scopes": {"tides:read": "Read"}});
+    let v1_scheme = json!({"oauth2SecurityScheme": {"flows": {"authorizationCode": patched(flow.clone(), json!({"pkceRequired": true}))}}});
+    let interface = |version| json!({"url": "https://agent.example.com/a2a", "protocolBinding": "JSONRPC", "protocolVersion": version});
+    let signer = Signer::es256();
+    let members =
+        json!({"securitySchemes": {"main": v1_scheme}, "supportedInterfaces": [interface("1.0"), interface("0.3")]});
+    let signed = signer.sign(card_with(members), json!({}));
+    let verdict = |flow: Value| {
+        let scheme = patched(v1_scheme.clone(), json!({"type": "oauth2", "flows": {"authorizationCode": flow}}));
+        let served = patched(
+            signed.clone(),
+            json!({
+                "url": "https://agent.example.com/a2a", "preferredTransport": "JSONRPC", "protocolVersion": "0.3",
+                "securitySchemes": {"main": scheme}, "security": [{"main": ["tides:read"]}],
+            }),
+        );
+        Scene::of(&served).keys(&key_set(&[&signer])).policy("extends = 'interop'").judge().verdict().unwrap().name()
+    };
+    assert_eq!(verdict(flow.clone()), "verified");
+    assert_eq!(verdict(patched(flow, json!({"tokenUrl": "https://elsewhere.example.com/t"}))), "does_not_verify");
+}

@@ -1,7 +1,7 @@
 //! Files made from the code. `UPDATE_GENERATED=1 cargo test generated` rewrites them.
 
 use crate::support::*;
-use schemars::generate::SchemaSettings;
+use a2a_evidence_core::schema;
 
 #[track_caller]
 fn is_current(path: &str, content: &str) {
@@ -12,28 +12,14 @@ fn is_current(path: &str, content: &str) {
     assert!(stored == content, "{path} is out of date; run `UPDATE_GENERATED=1 cargo test generated`");
 }
 
-fn schema<T: schemars::JsonSchema>(settings: SchemaSettings) -> String {
-    format!("{:#}\n", settings.into_generator().into_root_schema_for::<T>().to_value())
-}
-
 #[test]
 fn schemas() {
-    is_current(
-        "schemas/report.schema.json",
-        &schema::<a2a_evidence::report::Report>(SchemaSettings::draft2020_12().for_serialize()),
-    );
-    is_current(
-        "schemas/diff.schema.json",
-        &schema::<a2a_evidence::report::Comparison>(SchemaSettings::draft2020_12().for_serialize()),
-    );
-    is_current(
-        "schemas/summary.schema.json",
-        &schema::<a2a_evidence::summary::Summary>(SchemaSettings::draft2020_12().for_serialize()),
-    );
-    is_current(
-        "schemas/policy.schema.json",
-        &schema::<a2a_evidence::policy::PolicyFile>(SchemaSettings::draft2020_12()),
-    );
+    is_current("schemas/report.schema.json", &schema::report());
+    is_current("schemas/diff.schema.json", &schema::diff());
+    is_current("schemas/summary.schema.json", &schema::summary());
+    is_current("schemas/policy.schema.json", &schema::policy());
+    #[cfg(feature = "serve")]
+    is_current("schemas/openapi.json", &a2a_evidence_server::openapi());
 }
 
 /// Also the record of rule IDs, on which users' policies depend.

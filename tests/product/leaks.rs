@@ -64,3 +64,22 @@ fn a_file_of_something_else_is_no_list_of_targets() {
     let outcome = sandbox.run("scan --offline --targets list.txt").text().exits(3).says("Line 5").never_says("Line 4");
     assert!(!outcome.stdout.to_lowercase().contains(&body[1][..8].to_lowercase()));
 }
+
+#[test]
+fn a_query_credential_is_known_by_its_name() {
+    let server = Server::https();
+    for (sent, echoed) in [("correcthorsebattery", "correcthorsebattery"), ("Zq9%2Fx%2BK%3Dw7", "Zq9/x K=w7")] {
+        server.handle(move |_| Reply::json(&card_with(json!({"name": format!("key {echoed} for billing")}))));
+        let run = scan(server.url(&format!("/card.json?api_key={sent}&tenant=billing"))).flags("--verbose").trusting();
+        run.json().never_says(echoed).never_says(sent).says("for billing").says("GET https://");
+    }
+}
+
+#[test]
+fn the_body_of_a_key_is_not_repeated_either() {
+    let pem = issue_certificate(0, 1).1.serialize_pem();
+    let body: String = pem.lines().filter(|line| !line.starts_with('-')).collect();
+    for line in ["scan - --jwks", "scan - --ca-cert", "verify-attestation a.json --key"] {
+        Run::new(line).args([&body]).gets_refused("no such key file").never_says(&body[40..60]);
+    }
+}

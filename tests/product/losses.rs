@@ -45,3 +45,21 @@ fn two_runs_cannot_write_one_file() {
         assert_eq!(sandbox.read("run.jsonl").lines().count(), 1);
     }
 }
+
+#[test]
+fn a_key_server_outage_does_not_replace_a_verified_bundle() {
+    let (server, sandbox) = (signed_origin(&Signer::es256()), Sandbox::new());
+    let run = |line: &str| sandbox.run(line).args([server.url("")]).trusting();
+    run("scan --bundle b.json").json().has_verdict("verified");
+    let approved = sandbox.read("b.json");
+    server.reply(KEYS_PATH, Reply::status(503));
+    run("scan --bundle b.json").json().has_verdict("key_unavailable").says("was kept");
+    sandbox.run("scan absent.json --output json=b.json").text().exits(2).says("holds a bundle");
+    assert_eq!(sandbox.read("b.json"), approved);
+}
+
+#[test]
+fn no_output_replaces_a_key_in_binary_form() {
+    let der = issue_certificate(0, 1).1.serialize_der();
+    scan_card(&card()).file("--bundle", "key.der", der).gets_refused("never overwritten");
+}

@@ -20,6 +20,7 @@ mod generated;
 mod invocation;
 mod keys;
 mod leaks;
+mod library;
 mod losses;
 mod manual;
 #[cfg(feature = "serve")]
@@ -32,8 +33,11 @@ mod probing;
 mod properties;
 mod publishing;
 mod resuming;
+mod rule_engine;
+mod rule_examples;
 mod rules;
 #[cfg(feature = "serve")]
 mod service;
+mod snapshots;
 mod vectors;
 mod verdicts;

@@ -2,7 +2,7 @@
 
 use crate::support::service::*;
 use crate::support::*;
-use a2a_evidence::digest::hmac_sha256_hex;
+use a2a_evidence_core::digest::hmac_sha256_hex;
 
 const AGENTS: &str = "/api/monitor/agents";
 

@@ -61,3 +61,16 @@ fn a_server_that_does_not_vary_is_asked_once() {
     scan(server.serve(CARD_PATH, &card()).url("")).trusting().json().exits(0);
     assert_eq!(server.paths(), [CARD_PATH]);
 }
+
+#[test]
+fn a_location_that_only_other_clients_get_a_card_from_is_inspected_too() {
+    let server = Server::https();
+    server.handle(|request| match (request.path == CARD_PATH, request.headers.contains_key("a2a-version")) {
+        (true, true) => Reply::status(404).header("Vary", "A2A-Version"),
+        (true, false) => Reply::json(&card_with(json!({"name": null}))),
+        (false, _) => Reply::json(&card()),
+    });
+    scan(server.url("")).trusting().json().exits(1).finds("other-version-fails", "high");
+    varying(&server, &card(), Reply::status(408));
+    scan(server.url("")).trusting().json().ends_incomplete("server_busy");
+}

@@ -3,8 +3,9 @@
 use crate::formats::sample_documents;
 use crate::support::*;
 use crate::vectors::{check_suite, payload, strings};
-use a2a_evidence::json;
-use a2a_evidence::signature::{Algorithm, Profile, PublicKey};
+use a2a_evidence_core::json;
+use a2a_evidence_core::report::Profile;
+use a2a_evidence_core::signature::{Algorithm, PublicKey};
 use base64::Engine;
 use std::path::PathBuf;
 

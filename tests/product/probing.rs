@@ -1,7 +1,7 @@
 //! `probe` against scripted agents. `interop/` runs it against the official SDKs, over every binding.
 
 use crate::support::*;
-use a2a_evidence::rules::live::CHECKS;
+use a2a_evidence_core::rules::live;
 use std::collections::BTreeSet;
 
 fn checks<'a>(outcome: &'a Outcome, status: &str) -> BTreeSet<&'a str> {
@@ -37,7 +37,7 @@ fn healthy_agents_pass_every_check_between_them() {
     );
     assert_eq!(
         outcomes.iter().flat_map(|outcome| checks(outcome, "pass")).collect::<BTreeSet<_>>().len(),
-        CHECKS.len()
+        live::checks().count()
     );
     assert!(coverage(&outcomes[0]).as_object().unwrap().values().all(|support| support == "supported"));
     assert_eq!(
@@ -48,9 +48,9 @@ fn healthy_agents_pass_every_check_between_them() {
 
 #[test]
 fn every_check_has_an_agent_that_fails_it_and_no_other() {
-    for check in CHECKS {
-        let fault = &check.rule.id["probe-".len()..];
-        let outcome = probe(&agent(fault)).flags("--send").json().finds(check.rule.id, check.rule.severity.name());
+    for check in live::checks() {
+        let fault = &check.id["probe-".len()..];
+        let outcome = probe(&agent(fault)).flags("--send").json().finds(check.id, check.severity.name());
         assert_eq!(checks(&outcome, "fail"), BTreeSet::from([fault]));
     }
 }
@@ -183,7 +183,7 @@ fn a_mesh_with_its_own_methods_publishes_a_card_and_does_not_speak_a2a() {
         json!({"name": "Node", "url": server.url(""), "skills": ["search"], "authentication": {"schemes": ["bearer"]}});
     server.serve(CARD_PATH, &card).handle(|request| {
         let key = ring::hmac::Key::new(ring::hmac::HMAC_SHA256, b"hmac-secret");
-        let signature = a2a_evidence::digest::hex(ring::hmac::sign(&key, &request.body).as_ref());
+        let signature = a2a_evidence_core::digest::hex(ring::hmac::sign(&key, &request.body).as_ref());
         let error = |code| json!({"jsonrpc": "2.0", "id": null, "error": {"code": code, "message": "No."}});
         match request.headers.get("x-a2a-signature") == Some(&signature)
             && request.headers.contains_key("authorization")

@@ -1,12 +1,12 @@
 //! Seeded properties of the verdict, over every vector that verifies under some policy.
 
 use crate::support::*;
-use a2a_evidence::capture::Capture;
-use a2a_evidence::judge::judge;
-use a2a_evidence::policy::Policy;
-use a2a_evidence::render::{self, Format};
-use a2a_evidence::report::Report;
-use a2a_evidence::signature::{KeySet, Verdict};
+use a2a_evidence_core::capture::Capture;
+use a2a_evidence_core::judge::judge;
+use a2a_evidence_core::policy::Policy;
+use a2a_evidence_core::report::{Report, Verdict};
+use a2a_evidence_core::signature::KeySet;
+use a2a_evidence_render::Format;
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::{RngAlgorithm, RngSeed, TestRng};
@@ -41,7 +41,10 @@ fn verified_vector(pick: Index) -> &'static Vector {
 }
 
 fn report(text: impl Into<Vec<u8>>, vector: &Vector, policy: &str) -> Report {
-    let capture = Capture { supplied_keys: Some(vector.keys.clone()), ..Capture::of_bytes("card.json", text.into()) };
+    let capture = Capture {
+        supplied_keys: Some(vector.keys.clone()),
+        ..Capture::of_bytes("card.json", text.into(), jiff::Timestamp::now())
+    };
     judge(&capture, &Policy::preset(policy).unwrap())
 }
 
@@ -153,7 +156,7 @@ proptest! {
 
     #[test]
     fn our_canonical_form_is_the_librarys(value in any_json()) {
-        let ours = a2a_evidence::json::parse(&value.to_string()).unwrap().to_jcs();
+        let ours = a2a_evidence_core::json::parse(&value.to_string()).unwrap().to_jcs();
         prop_assert_eq!(ours, serde_json_canonicalizer::to_vec(&value).unwrap());
     }
 
@@ -167,7 +170,7 @@ proptest! {
         let report = report(bytes, vector, "default");
         prop_assert!(report.decision.is_some());
         for format in [Format::Text, Format::Json, Format::Junit, Format::Markdown, Format::Html] {
-            prop_assert!(!render::report(&report, format, Default::default()).contains(|c: char| c.is_control() && c != '\n'));
+            prop_assert!(!a2a_evidence_render::report(&report, format, Default::default()).contains(|c: char| c.is_control() && c != '\n'));
         }
     }
 }

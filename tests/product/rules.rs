@@ -1,59 +1,22 @@
-//! The catalogue's own examples, and the cases that real cards bring.
+//! The cases that real cards bring.
 
 use crate::support::*;
-use a2a_evidence::rules::{self, Scope, Severity};
+use a2a_evidence_core::report::Severity;
+use a2a_evidence_core::rules::Catalogue;
 
-const PUBLIC: &str = "--offline --url https://agent.example.com/.well-known/agent-card.json";
-
-fn members(fragment: &str) -> Value {
-    serde_json::from_str(&format!("{{{fragment}}}")).unwrap()
-}
-
-/// The findings other than the note that the card is unsigned, as `severity rule pointer`.
-fn findings(card: Value, flags: &str) -> Vec<String> {
-    let outcome = scan_card(&card).flags(flags).json();
-    let findings = outcome.findings().iter().filter(|finding| finding["rule"] != "signature-absent");
-    let is_alone = findings.clone().count() == 1;
-    let findings = findings.filter(|finding| is_alone || finding["rule"] != "authentication-none");
-    findings
-        .map(|finding| ["severity", "rule", "pointer"].map(|name| finding[name].as_str().unwrap()).join(" "))
-        .collect()
-}
-
-#[test]
-fn each_bad_example_gives_exactly_its_finding_and_each_good_one_does_not() {
-    for rule in rules::all().filter(|rule| rule.example.is_card_fragment) {
-        let base = if rule.scope == Scope::Legacy { legacy_card() } else { card() };
-        let flags = if rule.scope == Scope::Published { PUBLIC } else { "" };
-        let bad = findings(patched(base.clone(), members(rule.example.bad)), flags);
-        assert!(
-            matches!(&bad[..], [only] if only.starts_with(&format!("{} {} ", rule.severity.name(), rule.id))),
-            "{}: {bad:?}",
-            rule.id
-        );
-        scan_card(&patched(base, members(rule.example.good))).flags(flags).json().exits(0).does_not_find(rule.id);
-    }
-}
-
-/// Rules whose examples need a server, a key or a policy are tested beside those features.
-/// Each live check has its own broken agent.
-#[test]
-fn every_other_rule_is_tripped_and_nearly_missed_somewhere() {
-    let files = std::fs::read_dir(repository("tests/product")).unwrap();
-    let tests: String = files.filter_map(|entry| std::fs::read_to_string(entry.unwrap().path()).ok()).collect();
-    for rule in rules::all().filter(|rule| !rule.example.is_card_fragment && rule.scope != Scope::Probed) {
-        let mentions = tests.matches(&format!("\"{}\"", rule.id)).count();
-        let near_misses = tests.matches(&format!("does_not_find(\"{}\")", rule.id)).count();
-        assert!(near_misses > 0 && mentions > near_misses, "{}", rule.id);
-    }
+/// The findings as `severity rule pointer`, without the notes that a card is unsigned or open.
+fn findings(scene: Scene) -> Vec<String> {
+    let mut findings = scene.judge().findings;
+    findings.retain(|finding| !["signature-absent", "authentication-none"].contains(&&*finding.rule));
+    findings.iter().map(|finding| format!("{} {} {}", finding.severity.name(), finding.rule, finding.pointer)).collect()
 }
 
 #[test]
 fn every_rule_is_listed_and_explained_within_80_columns() {
     let list = Run::new("rules").text().exits(0).stdout;
     assert!(list.lines().all(|line| line.chars().count() <= 80));
-    for rule in rules::all() {
-        assert_eq!(rules::all().filter(|other| other.id == rule.id).count(), 1);
+    for rule in Catalogue::default().rules() {
+        assert_eq!(Catalogue::default().rules().filter(|other| other.id == rule.id).count(), 1);
         assert!(list.contains(rule.id));
         Run::new("explain").args([rule.id]).text().exits(0).says("Bad").says("Good").says(rule.basis.label());
     }
@@ -81,7 +44,7 @@ fn healthy_cards_have_no_findings() {
         json!({"description": "PDF\u{200c}ها می\u{200c}خواهم 👩\u{200d}❤\u{fe0f}\u{200d}👨 🏴\u{e0067}\u{e0062}\u{e0073}\u{e0063}\u{e0074}\u{e007f}\n\tGe\u{ad}zeiten"}),
     );
     for healthy in [card(), legacy_card(), javascript_sample, python_hybrid, many_scripts] {
-        assert_eq!(findings(healthy, PUBLIC), [""; 0]);
+        assert_eq!(findings(Scene::of(&healthy).published()), [""; 0]);
     }
 }
 
@@ -175,7 +138,7 @@ fn one_mistake_gives_one_finding() {
         (card_with(json!({"url": 42, "security": [{"main": ["tides:read"]}]})), "medium hybrid-mismatch /url"),
         (card_with(json!({"signatures": [{"jws": "x"}]})), "high signature-not-accepted /signatures/0"),
     ] {
-        assert_eq!(findings(card, ""), [expected]);
+        assert_eq!(findings(Scene::of(&card)), [expected]);
     }
 }
 
@@ -201,7 +164,7 @@ fn a_hybrids_old_half_is_checked_too() {
             "type": "oauth2", "flows": flow("http://login.example.net/t"),
         }},
     }));
-    let mut found = findings(hybrid, "");
+    let mut found = findings(Scene::of(&hybrid));
     found.sort();
     let expected = [
         "high auth-url-insecure /securitySchemes/main/flows/clientCredentials/tokenUrl",
@@ -221,7 +184,7 @@ fn a_public_card_cannot_advertise_an_internal_endpoint() {
     let internal =
         ["http://0.0.0.0:80/", "https://localhost/", "https://10.1.2.3/", "https://[fd00::1]/", "https://agent:8443/"];
     for card in internal.map(card_for).into_iter().chain([grpc]) {
-        assert_eq!(findings(card.clone(), PUBLIC), ["high endpoint-internal /supportedInterfaces/0/url"]);
+        assert_eq!(findings(Scene::of(&card).published()), ["high endpoint-internal /supportedInterfaces/0/url"]);
         scan_card(&card).json().exits(0);
     }
 }
@@ -252,7 +215,11 @@ fn thresholds_cut_at_each_severity() {
 fn a_grpc_target_may_name_its_resolver() {
     for target in ["dns:agent.example.com:443", "dns:///agent.example.com", "agent.example.com:443"] {
         let interface = json!({"url": target, "protocolBinding": "GRPC", "protocolVersion": "1.0"});
-        assert_eq!(findings(card_with(json!({"supportedInterfaces": [interface]})), PUBLIC), [""; 0], "{target}");
+        assert_eq!(
+            findings(Scene::of(&card_with(json!({"supportedInterfaces": [interface]}))).published()),
+            [""; 0],
+            "{target}"
+        );
     }
 }
 

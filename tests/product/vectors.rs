@@ -1,7 +1,8 @@
 //! The portable suite in `testvectors`.
 
 use crate::support::*;
-use a2a_evidence::signature::{Payloads, Profile};
+use a2a_evidence_core::report::Profile;
+use a2a_evidence_core::signature::Payloads;
 use std::collections::BTreeSet;
 use std::path::Path;
 
@@ -10,7 +11,7 @@ pub fn strings(list: &Value) -> BTreeSet<&str> {
 }
 
 pub fn payload(card: &[u8], profile: Profile) -> Option<Vec<u8>> {
-    a2a_evidence::card::with_card(card, |card| Payloads::new(card).bytes(profile).to_vec())
+    a2a_evidence_core::card::with_card(card, |card| Payloads::new(card).bytes(profile).to_vec())
 }
 
 pub fn check_suite(folder: &Path) {

@@ -1,5 +1,6 @@
 mod agent;
 mod run;
+mod scene;
 mod server;
 #[cfg(feature = "serve")]
 pub mod service;
@@ -7,6 +8,7 @@ mod signer;
 
 pub use agent::{TOKEN, agent, methods, probe, rationed_agent};
 pub use run::{Outcome, Run, Sandbox};
+pub use scene::Scene;
 pub use serde_json::{Value, json};
 pub use server::{Reply, Request, Server, authority_pem, issue_certificate};
 pub use signer::{Signer, base64url};

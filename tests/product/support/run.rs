@@ -194,7 +194,7 @@ impl Outcome {
 
     #[track_caller]
     pub fn does_not_find(self, rule: &str) -> Self {
-        assert!(a2a_evidence::rules::find(rule).is_some(), "no such rule: {rule}");
+        assert!(a2a_evidence_core::rules::Catalogue::default().find(rule).is_some(), "no such rule: {rule}");
         assert!(!self.rules().contains(&rule), "{}", self.stdout);
         self
     }

@@ -1,0 +1,146 @@
+//! What the specification says a card is, and views of a card that hide its version.
+
+pub mod endpoints;
+pub mod exposure;
+pub(crate) mod fields;
+pub(crate) mod legacy;
+pub(crate) mod security;
+mod shadows;
+pub(crate) mod structure;
+pub(crate) mod upgrade;
+pub(crate) mod v1;
+
+use crate::encoding;
+use crate::json::{self, Json};
+use crate::report::Shape;
+use fields::{Field, FieldType, Message};
+
+/// A JSON object, read as an Agent Card.
+#[derive(Clone, Copy)]
+pub struct Card<'a> {
+    pub root: &'a Json<'a>,
+    pub shape: Shape,
+}
+
+/// A value of the card, with what the field table expects there.
+#[derive(Clone, Copy)]
+pub struct Typed<'a> {
+    pub node: &'a Json<'a>,
+    pub kind: FieldType,
+    /// The field that holds the value, directly or in a list or map. None for the root.
+    pub field: Option<&'static Field>,
+    /// A list element or map entry, as opposed to the field's own value.
+    pub is_element: bool,
+}
+
+impl Typed<'_> {
+    /// A field that is `null`.
+    pub fn is_unset(&self) -> bool {
+        !self.is_element && self.node.is_null()
+    }
+
+    /// A field whose text is only white space, or whose list is empty.
+    pub fn is_blank(&self) -> bool {
+        !self.is_element
+            && match self.kind {
+                FieldType::Text(_) => self.node.as_str().is_some_and(|text| text.trim().is_empty()),
+                FieldType::List(_) => self.node.is_array() && self.node.is_empty(),
+                _ => false,
+            }
+    }
+
+    /// The message of an object that has one.
+    pub fn message(&self) -> Option<&'static Message> {
+        match self.kind {
+            FieldType::Message(message) if self.node.is_object() => Some(message),
+            FieldType::LegacyScheme => legacy::declared_scheme(self.node),
+            _ => None,
+        }
+    }
+}
+
+impl<'a> Card<'a> {
+    pub fn new(root: &'a Json<'a>) -> Self {
+        let shape = match (root.get_set("url"), root.get_set("supportedInterfaces")) {
+            (Some(_), None) => Shape::Legacy,
+            (Some(_), Some(_)) => Shape::Hybrid,
+            (None, _) => Shape::V1,
+        };
+        Self { root, shape }
+    }
+
+    /// The card, unless `root` is no object or is plainly something else.
+    pub fn read(root: &'a Json<'a>) -> Option<Self> {
+        Some(Self::new(root)).filter(|card| root.is_object() && card.other_kind().is_none())
+    }
+
+    /// Tells a card, however broken, from the other JSON that an endpoint may answer with.
+    pub fn is_recognisable(&self) -> bool {
+        let has = |name: &str| self.root.field(name).is_some();
+        ["supportedInterfaces", "defaultInputModes", "defaultOutputModes"].into_iter().any(has)
+            || (has("name") && has("url") && (has("skills") || has("capabilities")))
+            || (has("skills") && has("capabilities"))
+    }
+
+    /// What the object is instead, if it is one of the files that get mistaken for a card.
+    pub fn other_kind(&self) -> Option<&'static str> {
+        const KINDS: [(&str, &str); 4] = [
+            ("keys", "a key set"),
+            ("keySets", "a bundle"),
+            ("limitations", "a report"),
+            ("payloadType", "an attestation"),
+        ];
+        let (_, kind) = KINDS.into_iter().find(|(member, _)| self.root.get(member).is_some())?;
+        (self.root.get("name").is_none() && !self.is_recognisable()).then_some(kind)
+    }
+
+    pub fn is_legacy(&self) -> bool {
+        self.shape == Shape::Legacy
+    }
+
+    pub fn table(&self) -> &'static Message {
+        if self.is_legacy() { &legacy::CARD } else { &v1::CARD }
+    }
+
+    pub fn skills(&self) -> &'a [Json<'a>] {
+        self.root.field_items("skills")
+    }
+
+    /// Every value that the card's field table describes, parents first.
+    pub fn typed_values(&self) -> Vec<Typed<'a>> {
+        let mut values = Vec::with_capacity(128);
+        let kind = FieldType::Message(self.table());
+        walk(Typed { node: self.root, kind, field: None, is_element: false }, &mut values);
+        values
+    }
+}
+
+/// Runs `read` on the card in `bytes`, if they hold a JSON object.
+pub fn with_card<T>(bytes: &[u8], read: impl FnOnce(Card) -> T) -> Option<T> {
+    let text = encoding::decode(bytes)?;
+    let root = json::parse(&text).ok().filter(Json::is_object)?;
+    Some(read(Card::new(&root)))
+}
+
+fn walk<'a>(value: Typed<'a>, values: &mut Vec<Typed<'a>>) {
+    if matches!(value.kind, FieldType::Signatures) {
+        return;
+    }
+    values.push(value);
+    let element = |node, kind: &FieldType| Typed { node, kind: *kind, is_element: true, ..value };
+    match value.kind {
+        FieldType::List(kind) => value.node.items().iter().for_each(|item| walk(element(item, kind), values)),
+        FieldType::Map(kind) => {
+            value.node.members().iter().for_each(|entry| walk(element(&entry.value, kind), values));
+        }
+        _ => {
+            let Some(message) = value.message() else { return };
+            for member in value.node.members() {
+                if let Some(field) = message.field_spelled(&member.name) {
+                    let node = &member.value;
+                    walk(Typed { node, kind: field.kind, field: Some(field), is_element: false }, values);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,118 @@
+//! A report as an in-toto statement about the card's digest, in a DSSE envelope.
+
+use crate::publish::PrivateKey;
+use crate::report::Report;
+use crate::signature::PublicKey;
+use crate::text::quote;
+use crate::{encoding, json};
+use base64::Engine;
+use base64::engine::general_purpose::{STANDARD, STANDARD_PAD_INDIFFERENT, URL_SAFE_PAD_INDIFFERENT};
+use serde::{Deserialize, Serialize};
+
+const PAYLOAD_TYPE: &str = "application/vnd.in-toto+json";
+const STATEMENT_TYPE: &str = "https://in-toto.io/Statement/v1";
+const PREDICATE_TYPE: &str = "urn:a2a-evidence:report:v1";
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Envelope {
+    payload_type: String,
+    payload: String,
+    signatures: Vec<Signature>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Signature {
+    /// A hint that no one has signed, so verification ignores it.
+    #[serde(default)]
+    keyid: String,
+    sig: String,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Statement<P> {
+    #[serde(rename = "_type")]
+    statement_type: String,
+    subject: Vec<Subject>,
+    predicate_type: String,
+    predicate: P,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Subject {
+    name: String,
+    digest: Digest,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Digest {
+    sha256: String,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum AttestationError {
+    #[error("it is not a DSSE envelope: {0}")]
+    Malformed(String),
+    #[error("no signature on it matches the given key; it was changed, or another key signed it")]
+    Forged,
+    #[error("it is signed by the given key, but is not an a2a-evidence report about one card")]
+    OtherStatement,
+}
+
+/// DSSE's pre-authentication encoding.
+fn signed_bytes(payload_type: &str, payload: &[u8]) -> Vec<u8> {
+    [format!("DSSEv1 {} {payload_type} {} ", payload_type.len(), payload.len()).as_bytes(), payload].concat()
+}
+
+/// One line of JSON. `None` when no card was retrieved, since the statement then has no subject.
+pub fn attest(report: &Report, key: &PrivateKey) -> Option<String> {
+    let subject =
+        Subject { name: report.source.target.clone(), digest: Digest { sha256: report.card.as_ref()?.sha256.clone() } };
+    let statement = Statement {
+        statement_type: STATEMENT_TYPE.to_owned(),
+        subject: vec![subject],
+        predicate_type: PREDICATE_TYPE.to_owned(),
+        predicate: report,
+    };
+    let payload = serde_json::to_vec(&statement).expect("reports are plain data");
+    let sig = STANDARD.encode(key.sign_envelope(&signed_bytes(PAYLOAD_TYPE, &payload)));
+    let signatures = vec![Signature { keyid: key.public().thumbprint(), sig }];
+    Some(json::line(&Envelope { payload_type: PAYLOAD_TYPE.to_owned(), payload: STANDARD.encode(payload), signatures }))
+}
+
+/// The attested report, and the key among `keys` that signed it.
+pub fn verify<'k>(envelope: &[u8], keys: &'k [PublicKey]) -> Result<(Report, &'k PublicKey), AttestationError> {
+    let text = encoding::decode_lossy(envelope);
+    if text.lines().filter(|line| line.starts_with("{\"payloadType\"")).count() > 1 {
+        return Err(AttestationError::Malformed(
+            "it holds several; verify each line on its own, as after `split -l 1`".to_owned(),
+        ));
+    }
+    let envelope: Envelope = serde_json::from_str(&text)
+        .map_err(|error| AttestationError::Malformed(quote(&error.to_string().replace('`', "'"))))?;
+    // DSSE lets a signer use either alphabet.
+    let decode =
+        |text: &str| STANDARD_PAD_INDIFFERENT.decode(text).or_else(|_| URL_SAFE_PAD_INDIFFERENT.decode(text)).ok();
+    let payload =
+        decode(&envelope.payload).ok_or_else(|| AttestationError::Malformed("its payload is not base64".to_owned()))?;
+    if envelope.signatures.len() > crate::limits::SIGNATURES {
+        return Err(AttestationError::Malformed(format!("it has more than {} signatures", crate::limits::SIGNATURES)));
+    }
+    let message = signed_bytes(&envelope.payload_type, &payload);
+    let signatures: Vec<Vec<u8>> = envelope.signatures.iter().filter_map(|signature| decode(&signature.sig)).collect();
+    let has_signed = |key: &&PublicKey| signatures.iter().any(|signature| key.verifies_envelope(&message, signature));
+    let signer = keys.iter().find(has_signed).ok_or(AttestationError::Forged)?;
+
+    let statement: Statement<Report> =
+        serde_json::from_slice(&payload).map_err(|_| AttestationError::OtherStatement)?;
+    let types = [envelope.payload_type, statement.statement_type, statement.predicate_type];
+    match (&statement.subject[..], &statement.predicate.card) {
+        ([subject], Some(card))
+            if subject.digest.sha256 == card.sha256 && types == [PAYLOAD_TYPE, STATEMENT_TYPE, PREDICATE_TYPE] =>
+        {
+            Ok((statement.predicate, signer))
+        }
+        _ => Err(AttestationError::OtherStatement),
+    }
+}

@@ -1,0 +1,24 @@
+//! JSON that is also safe to print on a terminal or in a pipeline's log.
+
+use crate::text::{defuse_log_commands, escape, is_unseen};
+use serde::Serialize;
+
+pub fn pretty(value: &impl Serialize) -> String {
+    finish(serde_json::to_string_pretty(value))
+}
+
+pub fn line(value: &impl Serialize) -> String {
+    finish(serde_json::to_string(value))
+}
+
+/// What is escaped here can occur only inside strings, where an escape means the same.
+fn finish(json: serde_json::Result<String>) -> String {
+    let mut json = json.expect("reports are plain data");
+    if (!json.is_ascii() || json.contains('\u{7f}'))
+        && let std::borrow::Cow::Owned(escaped) = escape(&json, |c| c >= '\u{7f}' && is_unseen(c))
+    {
+        json = escaped;
+    }
+    json.push('\n');
+    defuse_log_commands(json)
+}

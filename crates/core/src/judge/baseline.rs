@@ -1,0 +1,79 @@
+//! A card, held to the one that was approved.
+
+use super::keys::trust;
+use crate::capture::{Baseline, Capture};
+use crate::card::{self, Card, exposure};
+use crate::diff::{self, Change, Signing};
+use crate::policy::{Policy, Settings};
+use crate::report::{Class, SourceKind, Verdict};
+use crate::secrets;
+use crate::signature::{self, Assessment, KeySet};
+use std::sync::Arc;
+
+impl Baseline {
+    /// The card of an inspection, with its signatures judged by the keys that it had then.
+    pub fn of_capture(capture: &Capture, policy: &Policy) -> Option<Self> {
+        let bytes = capture.card.as_ref().ok()?.bytes.clone();
+        let signing =
+            card::with_card(&bytes, |object| Some(signing_of(Card::read(object.root)?, capture, policy.settings())))??;
+        let other_version = capture.of_other_version().and_then(|other| Self::of_capture(&other, policy));
+        let keys = verifying_keys(capture, &signing);
+        Some(Self { bytes, signing: Some(signing), keys, other_version: other_version.map(Box::new) })
+    }
+
+    /// What the old card exposed, which a description of its changes must not repeat.
+    pub fn credentials(&self) -> Vec<String> {
+        let of_card = |card: Card| {
+            let exposed = exposure::find(card.root);
+            exposed.iter().filter(|found| found.is_credential()).map(|found| found.value().to_owned()).collect()
+        };
+        card::with_card(&self.bytes, of_card).unwrap_or_default()
+    }
+}
+
+fn verifying_keys(capture: &Capture, signing: &Signing) -> Option<Arc<KeySet>> {
+    let fetched = capture.key_sets.iter().filter_map(|retrieval| retrieval.result.as_ref().ok());
+    let has_signed = |set: &&Arc<KeySet>| {
+        set.keys.iter().filter_map(|key| key.thumbprint()).any(|key| signing.thumbprints.contains(key))
+    };
+    let set = capture.supplied_keys.iter().chain(fetched).find(has_signed)?;
+    (signing.verdict == Verdict::Verified && set.private_keys().next().is_none()).then(|| set.clone())
+}
+
+fn signing_of(card: Card, capture: &Capture, settings: &Settings) -> Signing {
+    Signing::of(&signature::assess(card, &trust(card, capture, settings)))
+}
+
+/// A baseline that is only a card is checked with today's keys.
+pub fn approved_signing(capture: &Capture, settings: &Settings) -> Option<Signing> {
+    let baseline = capture.approved()?;
+    baseline.signing.clone().or_else(|| card::with_card(&baseline.bytes, |old| signing_of(old, capture, settings)))
+}
+
+/// `None` when the baseline is no card.
+pub fn since_baseline(
+    capture: &Capture,
+    signing: Option<&Signing>,
+    card: Card,
+    signatures: &Assessment,
+) -> Option<Vec<Change>> {
+    let Some(baseline) = capture.approved() else { return Some(Vec::new()) };
+    let has_own_baseline =
+        capture.kind != SourceKind::OtherVersion || capture.baseline.as_ref()?.other_version.is_some();
+    card::with_card(&baseline.bytes, |old| match has_own_baseline {
+        true => Some(diff::changes(old, signing?, card, signatures)),
+        false => Some(diff::departures_for_legacy_clients(old, card, signatures)),
+    })?
+}
+
+/// Where the other version's card sends or protects its clients differently from the main card.
+pub fn departures(capture: &Capture) -> Vec<String> {
+    let (Ok(main), Some(Ok(other))) = (&capture.card, &capture.other_version) else { return Vec::new() };
+    let compared = card::with_card(&main.bytes, |main| {
+        card::with_card(&other.bytes, |other| diff::legacy_content_changes(main, other))
+    });
+    let grave = compared.flatten().into_iter().flatten().filter(|change| change.class == Class::Security);
+    let known = Baseline::of_card(other.bytes.clone()).credentials();
+    let known = secrets::KnownSecrets::new(known.iter().map(String::as_str));
+    grave.map(|change| known.mask_message(change.message)).collect()
+}

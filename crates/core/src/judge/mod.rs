@@ -1,0 +1,17 @@
+//! From a capture and a policy to a report.
+
+mod baseline;
+mod card;
+mod comparison;
+mod decision;
+mod keys;
+mod probe;
+mod redundancy;
+mod scales;
+mod score;
+mod summaries;
+mod waivers;
+
+pub use card::judge;
+pub use comparison::compare;
+pub use keys::key_sets_to_fetch;

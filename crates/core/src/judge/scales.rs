@@ -1,0 +1,118 @@
+//! Turns what the rules see into findings, as the policy weighs them and as far as a report has room.
+
+use super::waivers::Waivers;
+use crate::json::{NodeId, Place};
+use crate::limits;
+use crate::masked::{Location, MaskedCard};
+use crate::policy::Policy;
+use crate::report::{Finding, Severity, SourceKind};
+use crate::rules::{Effect, Entry, Observation, Observed, Received, Subject, observe};
+use std::borrow::Cow;
+
+/// Of each rule, when the report is full.
+const ALWAYS_LISTED: usize = 3;
+
+/// A finding with what the decision and the scores still need to know about it.
+pub struct Weighed<'p> {
+    pub finding: Finding,
+    pub entry: Entry<'p>,
+    pub subject: Option<NodeId>,
+    pub is_provisional: bool,
+}
+
+pub struct Scales<'p, 'm> {
+    policy: &'p Policy,
+    masked: &'m MaskedCard<'m>,
+    is_signature_required: bool,
+    /// SARIF repeats the target in every result.
+    target_bytes: usize,
+    /// Bytes of text that the report can still take.
+    room: usize,
+    pub waivers: Waivers<'p>,
+    pub rules_run: Vec<Cow<'static, str>>,
+}
+
+impl<'p, 'm> Scales<'p, 'm> {
+    pub fn new(document: &Received, masked: &'m MaskedCard, policy: &'p Policy) -> Self {
+        let capture = document.capture;
+        let is_nested = matches!(capture.kind, SourceKind::Extended | SourceKind::OtherVersion);
+        Self {
+            policy,
+            masked,
+            is_signature_required: document.terms.demand.is_some(),
+            target_bytes: capture.target.len(),
+            room: if is_nested { limits::FINDING_BYTES / 8 } else { limits::FINDING_BYTES },
+            waivers: Waivers::of(capture, policy.settings()),
+            rules_run: Vec::with_capacity(96),
+        }
+    }
+
+    /// Runs one round of the rules that the policy leaves on.
+    pub fn weigh(&mut self, subject: Subject) -> Vec<Weighed<'p>> {
+        let mut seen = Vec::new();
+        for entry in self.policy.catalogue().entries() {
+            let Some(severity) = self.policy.settings().severity_of(&entry.rule(), self.is_signature_required) else {
+                continue;
+            };
+            let Some(observed) = observe(entry, subject) else { continue };
+            self.rules_run.push(entry.text(|rule| rule.id));
+            if !observed.observations.listed.is_empty() {
+                seen.push((observed, severity));
+            }
+        }
+        if seen.is_empty() { Vec::new() } else { self.list(seen) }
+    }
+
+    fn list(&mut self, seen: Vec<(Observed<'p>, Severity)>) -> Vec<Weighed<'p>> {
+        let places: Vec<Place> =
+            seen.iter().flat_map(|(observed, _)| &observed.observations.listed).map(|one| one.place).collect();
+        let (locator, mut indexes) = (self.masked.locate(&places), 0..);
+        let mut weighed = Vec::new();
+        for (Observed { entry, observations }, severity) in seen {
+            let mut unlisted = observations.unlisted;
+            for ((rank, observation), index) in observations.listed.into_iter().enumerate().zip(&mut indexes) {
+                if self.room == 0 && rank >= ALWAYS_LISTED {
+                    unlisted += 1;
+                } else {
+                    weighed.push(self.finding(entry, severity, observation, locator.location(index)));
+                }
+            }
+            if unlisted > 0 {
+                // On the whole card, so that no narrow waiver covers it.
+                let rest = Observation::new(
+                    Place::Document,
+                    format!("This rule has {unlisted} more findings than a report lists."),
+                );
+                weighed.push(self.finding(entry, severity, rest, Location::DOCUMENT));
+            }
+        }
+        weighed
+    }
+
+    fn finding(
+        &mut self,
+        entry: Entry<'p>,
+        severity: Severity,
+        observation: Observation,
+        location: Location,
+    ) -> Weighed<'p> {
+        let (rule, settings) = (entry.rule(), self.policy.settings());
+        let (advisory, waiver) = (settings.is_advisory(&rule), self.waivers.lift(&rule, &location.pointer));
+        let counts = !advisory && waiver.is_none();
+        let finding = Finding {
+            rule: entry.text(|rule| rule.id),
+            severity,
+            advisory,
+            blocking: rule.effect == Effect::Gate || (counts && settings.fail_on.is_met_by(severity)),
+            pointer: location.pointer,
+            line: location.position.line,
+            column: location.position.column,
+            message: self.masked.scrub(observation.message),
+            fix: observation.fix.map_or_else(|| entry.text(|rule| rule.fix), |fix| self.masked.scrub(fix).into()),
+            excerpt: location.excerpt,
+            waiver,
+        };
+        self.room = self.room.saturating_sub(finding.text_bytes() + self.target_bytes);
+        Weighed { finding, entry, subject: observation.subject, is_provisional: observation.is_provisional }
+    }
+}

@@ -1,0 +1,54 @@
+//! What one rule saw.
+
+use crate::json::{Json, NodeId, Place};
+use crate::limits;
+
+/// One thing that a rule saw. The policy makes it a finding.
+#[derive(Debug)]
+pub struct Observation {
+    pub(crate) place: Place,
+    /// The value that it is about, by which two rules' findings are known to overlap.
+    pub(crate) subject: Option<NodeId>,
+    pub(crate) message: String,
+    pub(crate) fix: Option<String>,
+    /// It could vanish if something that was not retrieved, such as a key, had been.
+    pub(crate) is_provisional: bool,
+}
+
+/// Where a rule reports. It shows no other rule's observations.
+#[derive(Default)]
+pub struct Observations {
+    pub(crate) listed: Vec<Observation>,
+    pub(crate) unlisted: usize,
+    /// Takes what is past the limit, so that a rule need not know.
+    overflow: Option<Observation>,
+}
+
+impl Observation {
+    pub(crate) fn new(place: Place, message: String) -> Self {
+        let subject = if let Place::Value(id) | Place::Name(id) = place { Some(id) } else { None };
+        Self { place, subject, message, fix: None, is_provisional: false }
+    }
+
+    /// Gives a more exact fix than the rule's own.
+    pub fn fix(&mut self, fix: impl Into<String>) {
+        self.fix = Some(fix.into());
+    }
+
+    pub(crate) fn about(&mut self, value: &Json) -> &mut Self {
+        self.subject = Some(value.id);
+        self
+    }
+}
+
+impl Observations {
+    /// Text from the card may stand in `message` only between backticks.
+    pub fn add(&mut self, place: impl Into<Place>, message: impl Into<String>) -> &mut Observation {
+        let observation = Observation::new(place.into(), message.into());
+        if self.listed.len() < limits::FINDINGS_PER_RULE {
+            return self.listed.push_mut(observation);
+        }
+        self.unlisted += 1;
+        self.overflow.insert(observation)
+    }
+}

@@ -1,0 +1,23 @@
+//! JWS signatures: which key, over which bytes, and what those bytes leave out.
+
+mod algorithm;
+mod cause;
+mod coverage;
+mod header;
+mod key;
+#[warn(missing_docs)]
+mod key_set;
+mod payload;
+mod profile;
+mod restatement;
+mod trust;
+mod verify;
+
+pub use algorithm::Algorithm;
+pub use cause::Cause;
+pub use header::{Accepted, Header, protected_text, read as read_entry};
+pub use key::{Curve, PublicKey};
+pub use key_set::{KeySet, KeySetError};
+pub use payload::Payloads;
+pub use trust::{KeyRetrieval, Trust, check_jku};
+pub use verify::{Assessment, Checked, Diagnostic, Outcome, Verified, assess};

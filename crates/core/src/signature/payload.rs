@@ -1,0 +1,82 @@
+//! A card's payload under each profile, built on first use.
+
+use super::{coverage, restatement};
+use crate::card::Card;
+use crate::json::{Json, NodeId};
+use crate::report::Profile;
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use std::cell::OnceCell;
+
+pub struct Payloads<'a> {
+    card: Card<'a>,
+    built: [OnceCell<Payload<'a>>; 5],
+}
+
+struct Payload<'a> {
+    content: Json<'a>,
+    bytes: Vec<u8>,
+    uncovered: OnceCell<Vec<NodeId>>,
+}
+
+impl<'a> Payloads<'a> {
+    pub fn new(card: Card<'a>) -> Self {
+        Self { card, built: Default::default() }
+    }
+
+    fn payload(&self, profile: Profile) -> &Payload<'a> {
+        self.built[profile as usize].get_or_init(|| {
+            let content = match profile {
+                Profile::SdkV1Ascii => self.payload(Profile::SdkV1).content.clone(),
+                _ => profile.select(self.card.root),
+            };
+            Payload { bytes: content.to_canonical(profile.notation()), content, uncovered: OnceCell::new() }
+        })
+    }
+
+    pub fn bytes(&self, profile: Profile) -> &[u8] {
+        &self.payload(profile).bytes
+    }
+
+    /// RFC 7515 section 5.1.
+    pub fn signing_input(&self, protected: &str, profile: Profile) -> String {
+        let mut input = format!("{protected}.");
+        URL_SAFE_NO_PAD.encode_string(self.bytes(profile), &mut input);
+        input
+    }
+
+    /// The meaningful values that a signature under `profile` leaves out, in document order.
+    pub fn uncovered(&self, profile: Profile) -> &[NodeId] {
+        let signed = self.payload(profile);
+        signed.uncovered.get_or_init(|| {
+            let mut missing = coverage::unsigned_shadows(self.card, &signed.content);
+            // All other meaning is defined by the specification's form.
+            if profile.is_sdk() && !restatement::only_restates(self.card, &signed.content) {
+                let content = coverage::meaningful(self.card, &self.payload(Profile::Specification).content);
+                coverage::missing_from(&content, &signed.content, &mut missing);
+            }
+            missing.sort_unstable();
+            missing.dedup();
+            missing
+        })
+    }
+
+    /// The values that make two profiles' bytes differ, in document order.
+    pub fn differences(&self, one: Profile, other: Profile) -> Vec<NodeId> {
+        let (first, second) = (&self.payload(one).content, &self.payload(other).content);
+        let mut different = Vec::new();
+        coverage::missing_from(first, second, &mut different);
+        coverage::missing_from(second, first, &mut different);
+        if one.notation() != other.notation() {
+            coverage::spelled_differently(second, [one.notation(), other.notation()], &mut different);
+        }
+        different.sort_unstable();
+        different.dedup();
+        different
+    }
+
+    /// Whether an SDK would sign exactly the same bytes.
+    pub fn fits_an_sdk(&self, profile: Profile) -> bool {
+        Profile::ALL.into_iter().any(|sdk| sdk.is_sdk() && self.bytes(sdk) == self.bytes(profile))
+    }
+}

@@ -1,0 +1,114 @@
+//! The five ways in which signers choose the content to sign. Released profiles are frozen.
+
+use crate::card::fields::{FieldType, Message, Presence};
+use crate::card::{legacy, v1};
+use crate::json::{Json, Member, Notation, Value};
+use crate::report::{Profile, Shape};
+
+impl Profile {
+    /// The one profile that the default policy accepts for a card.
+    pub(crate) fn standard_for(shape: Shape) -> Self {
+        if shape == Shape::Legacy { Self::Jcs } else { Self::Specification }
+    }
+
+    /// The profile that current official SDKs verify for a card.
+    pub(crate) fn sdk_for(shape: Shape) -> Self {
+        if shape == Shape::Legacy { Self::SdkLegacy } else { Self::SdkV1 }
+    }
+
+    pub(crate) fn is_sdk(self) -> bool {
+        !matches!(self, Self::Specification | Self::Jcs)
+    }
+
+    pub(crate) fn notation(self) -> Notation {
+        match self {
+            Self::Specification | Self::Jcs | Self::SdkV1 => Notation::Jcs,
+            Self::SdkV1Ascii => Notation::PythonFloats,
+            Self::SdkLegacy => Notation::Python,
+        }
+    }
+
+    /// The content of `card` that this profile signs.
+    pub(crate) fn select<'a>(self, card: &'a Json<'a>) -> Json<'a> {
+        let as_sdk =
+            |table| as_sdk_reads(card, FieldType::Message(table)).unwrap_or(card.with(Value::Object([].into())));
+        match self {
+            Self::Specification => without_defaults(card, FieldType::Message(&v1::CARD)),
+            Self::Jcs => card.keep_members(|member| (member.name != "signatures").then(|| member.clone())),
+            Self::SdkV1 | Self::SdkV1Ascii => as_sdk(&v1::CARD),
+            Self::SdkLegacy => without_legacy_defaults(as_sdk(&legacy::CARD)),
+        }
+    }
+}
+
+pub fn without_legacy_defaults(card: Json) -> Json {
+    let is_default =
+        |member: &&Member| member.value.as_str().is_some_and(|text| legacy::DEFAULTS.contains(&(&member.name, text)));
+    card.with(Value::Object(card.members().iter().filter(|member| !is_default(member)).cloned().collect()))
+}
+
+/// Section 8.4.1. What the table does not describe stays as written.
+fn without_defaults<'a>(node: &'a Json<'a>, kind: FieldType) -> Json<'a> {
+    match kind {
+        _ if !kind.fits(node) => node.clone(),
+        FieldType::List(element) => node.keep_items(|item| Some(without_defaults(item, *element))),
+        FieldType::Map(element) => {
+            node.keep_members(|entry| Some(Member::new(&entry.name, without_defaults(&entry.value, *element))))
+        }
+        FieldType::Message(message) => node.keep_members(|member| {
+            let Some(field) = message.field(&member.name) else { return Some(member.clone()) };
+            let value = &member.value;
+            let is_unset = match field.presence {
+                Presence::Required => false,
+                Presence::Optional => value.is_null(),
+                Presence::Implicit => value.is_null() || is_default(value, field.kind),
+            };
+            let is_signed = !is_unset && !matches!(field.kind, FieldType::Signatures);
+            is_signed.then(|| Member::new(field.name, without_defaults(value, field.kind)))
+        }),
+        _ => node.clone(),
+    }
+}
+
+fn is_default(value: &Json, kind: FieldType) -> bool {
+    kind.fits(value) && value.is_default()
+}
+
+/// What is left once an SDK has parsed a value into its own types and pruned everything empty.
+fn as_sdk_reads<'a>(node: &'a Json<'a>, kind: FieldType) -> Option<Json<'a>> {
+    let entries =
+        |element| node.keep_members(|entry| Some(Member::new(&entry.name, as_sdk_reads(&entry.value, element)?)));
+    let read = match (kind, &node.value) {
+        (FieldType::Signatures, _) | (_, Value::Null) => return None,
+        (FieldType::Message(message), Value::Object(_)) => sdk_fields(node, message),
+        (FieldType::LegacyScheme, Value::Object(_)) => sdk_fields(node, scheme_as_python_reads(node)),
+        (FieldType::Map(element), Value::Object(_)) => entries(*element),
+        (FieldType::List(element), Value::Array(_)) => node.keep_items(|item| as_sdk_reads(item, *element)),
+        (_, Value::Object(_)) => entries(FieldType::Open),
+        (_, Value::Array(_)) => node.keep_items(|item| as_sdk_reads(item, FieldType::Open)),
+        _ => node.clone(),
+    };
+    Some(read).filter(|read| !read.is_empty())
+}
+
+fn sdk_fields<'a>(object: &'a Json<'a>, message: &Message) -> Json<'a> {
+    // A 0.3 scheme's `type` always equals its default, and the SDK signs no defaults.
+    let signed = message.fields.iter().filter(|field| field.name != "type").filter_map(|field| {
+        let value = object.field(field.name)?;
+        if field.presence == Presence::Implicit && is_default(value, field.kind) {
+            return None;
+        }
+        Some(Member::new(field.name, as_sdk_reads(value, field.kind)?))
+    });
+    object.with(Value::Object(signed.collect()))
+}
+
+/// `type` is unsigned and may have been changed, so the signed fields decide when it does not fit.
+fn scheme_as_python_reads(scheme: &Json) -> &'static Message {
+    let fits = |message: &&Message| {
+        let mut required = message.fields.iter().filter(|field| field.is_required() && field.name != "type");
+        !message.is(&legacy::MUTUAL_TLS) && required.all(|field| scheme.field(field.name).is_some())
+    };
+    let candidates = legacy::SCHEMES.iter().map(|known| known.message);
+    legacy::declared_scheme(scheme).into_iter().chain(candidates).find(fits).unwrap_or(&legacy::MUTUAL_TLS)
+}

@@ -1,0 +1,132 @@
+//! Collect, then judge. Every interface inspects a card through here.
+
+use crate::http::Session;
+use crate::keys::{self, KeyCache};
+use crate::route::{Network, Route};
+use crate::target::{Location, Target};
+use crate::{discovery, local};
+use a2a_evidence_core::advice::Advice;
+use a2a_evidence_core::capture::{Baseline, Capture, Document};
+use a2a_evidence_core::inspection::Collected;
+use a2a_evidence_core::judge::key_sets_to_fetch;
+use a2a_evidence_core::policy::Policy;
+use a2a_evidence_core::report::{Failure, Reason, Report, SourceKind};
+use a2a_evidence_core::secrets::redact_url;
+use a2a_evidence_core::signature::KeySet;
+use futures_util::future::join_all;
+use jiff::Timestamp;
+use std::sync::Arc;
+
+/// A policy, with the keys and the network settings to apply it with.
+///
+/// Build one with `..Inspector::default()`, since fields may be added.
+#[derive(Clone, Debug, Default)]
+pub struct Inspector {
+    /// What passes.
+    pub policy: Arc<Policy>,
+    /// When set, these are the only keys, and none is fetched.
+    pub keys: Option<Arc<KeySet>>,
+    /// An approved card. Changes since then that need approval fail.
+    pub baseline: Option<Arc<Baseline>>,
+    /// How cards and keys are retrieved.
+    pub network: Arc<Network>,
+    /// For one run over many cards. It never notices a rotation.
+    pub key_cache: Option<KeyCache>,
+}
+
+impl Inspector {
+    /// Collects and judges. Never fails: whatever goes wrong is in the report.
+    ///
+    /// Needs a Tokio runtime with I/O and time.
+    pub async fn inspect(&self, target: &Target) -> Report {
+        self.collect(target).await.judge().into_report()
+    }
+
+    /// The same without a runtime or a socket. Only supplied and pinned keys can verify.
+    pub fn inspect_offline(&self, target: &Target) -> Report {
+        self.collect_offline(target).judge().into_report()
+    }
+
+    /// [`Self::inspect_offline`] for a card in memory that has no origin, and that the report calls `name`.
+    pub fn inspect_bytes(&self, name: &str, bytes: &[u8]) -> Report {
+        self.inspect_offline(&Target::bytes(name, bytes))
+    }
+
+    /// The first half of an inspection: retrieves the card, and the key sets that its signatures may use.
+    pub async fn collect(&self, target: &Target) -> Collected {
+        match target.url() {
+            Some(url) if self.needs_network(target) => {
+                collect_on(&Route::new(self.network.clone(), url, target.chosen_by), self, target).await
+            }
+            _ => self.collect_offline(target),
+        }
+    }
+
+    /// The same without a runtime or a socket.
+    pub fn collect_offline(&self, target: &Target) -> Collected {
+        let (kind, card) = match &target.location {
+            Location::Bytes { bytes, .. } => (SourceKind::File, local::card_from_memory(bytes)),
+            Location::File(path) => (SourceKind::File, local::card_from_file(path)),
+            Location::Stdin => (SourceKind::Stdin, local::card_from_stdin()),
+            Location::Url(_) => (SourceKind::Url, Err(Failure::new(Reason::Offline, Advice::Offline.phrase()))),
+            Location::Unusable(unusable) => (SourceKind::File, Err(unusable.1.clone())),
+        };
+        self.collected(target, kind, card)
+    }
+
+    /// Whether [`Self::collect`] could find more than [`Self::collect_offline`].
+    pub fn needs_network(&self, target: &Target) -> bool {
+        matches!(target.location, Location::Url(_)) || (target.published_at.is_some() && self.keys.is_none())
+    }
+
+    fn collected(&self, target: &Target, kind: SourceKind, card: Result<Document, Failure>) -> Collected {
+        let capture = Capture {
+            requested_url: target.url().map(redact_url),
+            supplied_keys: self.keys.clone(),
+            baseline: self.baseline.clone(),
+            ..Capture::new(target.label(), kind, card, target.time.unwrap_or_else(Timestamp::now))
+        };
+        Collected { capture, policy: self.policy.clone() }
+    }
+}
+
+/// [`Inspector::collect`] over connections that others share. `route` must be for the target's origin.
+pub async fn collect_on(route: &Route, inspector: &Inspector, target: &Target) -> Collected {
+    let session = Session::new(route, target);
+    let mut collected = match &target.location {
+        Location::Url(url) => {
+            let found = discovery::discover(&session, url).await;
+            let mut collected = inspector.collected(target, SourceKind::Url, found.card);
+            (collected.capture.attempts, collected.capture.other_version) = (found.attempts, found.other_version);
+            collected
+        }
+        _ => inspector.collect_offline(target),
+    };
+    let capture = &mut collected.capture;
+    capture.withheld = session.secrets().to_vec();
+    collect_keys(&session, inspector, None, capture).await;
+    if let Some(other) = capture.of_other_version() {
+        collect_keys(&session, inspector, Some(&other), capture).await;
+    }
+    collected
+}
+
+/// Adds the key sets that the captured card needs, or the one `beside` it, and that the capture lacks.
+pub async fn collect_keys(
+    session: &Session<'_>,
+    inspector: &Inspector,
+    beside: Option<&Capture>,
+    capture: &mut Capture,
+) {
+    let mut urls = key_sets_to_fetch(beside.unwrap_or(capture), &inspector.policy);
+    urls.retain(|url| !capture.key_sets.iter().any(|had| had.is_of(url)));
+    let fetch = async |url| match &inspector.key_cache {
+        Some(cache) => cache.fetch(session, url).await,
+        None => keys::fetch(session, url).await,
+    };
+    // Together, so that a stalled key set cannot use up the time of the others.
+    for (retrieval, attempts) in join_all(urls.iter().map(fetch)).await {
+        capture.key_sets.push(retrieval);
+        capture.attempts.extend(attempts);
+    }
+}

@@ -1,0 +1,68 @@
+//! Many reports in one document: an opening, an entry for each report, and a closing.
+
+use crate::format::{Format, Presentation};
+use crate::{html, junit, markdown, sarif, text};
+use a2a_evidence_core::json;
+use a2a_evidence_core::report::Report;
+use a2a_evidence_core::summary::Summary;
+
+pub use crate::text::summary as text_summary;
+
+/// How a format's entries are put together.
+pub struct Layout {
+    pub separator: &'static str,
+    /// Failures first, and not in the order of the targets.
+    pub is_by_outcome: bool,
+    /// Entries past this size are only counted.
+    pub most_bytes: u64,
+}
+
+pub fn layout(format: Format) -> Layout {
+    Layout {
+        separator: if matches!(format, Format::Json | Format::Sarif) { ",\n" } else { "" },
+        is_by_outcome: matches!(format, Format::Markdown | Format::Html),
+        most_bytes: if format == Format::Markdown { 45_000 } else { u64::MAX },
+    }
+}
+
+/// What comes before the first entry.
+pub fn opening(format: Format, summary: &Summary, presentation: Presentation) -> String {
+    match format {
+        Format::Text | Format::Jsonl => String::new(),
+        Format::Json => format!("{{\n\"summary\": {},\n\"reports\": [\n", json::pretty(summary).trim_end()),
+        Format::Sarif => sarif::fleet_opening(summary, presentation.wording),
+        Format::Junit => junit::OPENING.to_owned(),
+        Format::Markdown => markdown::fleet_opening(summary),
+        Format::Html => html::fleet_opening(summary),
+    }
+}
+
+/// `number` tells the reports of one document apart.
+pub fn entry(format: Format, report: &Report, number: usize, presentation: Presentation) -> String {
+    match format {
+        Format::Text => text::brief(report, presentation),
+        Format::Jsonl => json::line(report),
+        Format::Json => {
+            let mut line = json::line(report);
+            line.pop();
+            line
+        }
+        Format::Sarif => sarif::fleet_entry(report),
+        Format::Junit => junit::suite(report, number),
+        Format::Markdown => markdown::fleet_entry(report),
+        Format::Html => html::fleet_entry(report, presentation.wording),
+    }
+}
+
+/// `unlisted` counts the entries that the layout left out.
+pub fn closing(format: Format, summary: &Summary, unlisted: usize, presentation: Presentation) -> String {
+    match format {
+        Format::Text => text::summary(summary, presentation.terminal),
+        Format::Json => "\n]\n}\n".to_owned(),
+        Format::Sarif => sarif::CLOSING.to_owned(),
+        Format::Junit => junit::fleet_closing(summary),
+        Format::Html => html::CLOSING.to_owned(),
+        Format::Markdown if unlisted > 0 => format!("- And {unlisted} more.\n"),
+        Format::Markdown | Format::Jsonl => String::new(),
+    }
+}

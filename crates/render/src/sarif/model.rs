@@ -1,0 +1,144 @@
+//! The parts of SARIF 2.1.0 that are written.
+
+use a2a_evidence_core::report::{Decision, PolicySummary, Severity, Verdict};
+use serde::Serialize;
+
+#[derive(Serialize)]
+pub struct Tool<'a> {
+    pub driver: Driver<'a>,
+}
+
+#[derive(Serialize)]
+pub struct Driver<'a> {
+    pub name: &'a str,
+    pub version: &'a str,
+    pub rules: Vec<ReportingDescriptor<'a>>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ReportingDescriptor<'a> {
+    pub id: &'a str,
+    pub short_description: Message,
+    pub help: Message,
+    pub default_configuration: Configuration,
+    pub properties: Tags,
+}
+
+#[derive(Serialize)]
+pub struct Configuration {
+    pub level: Level,
+}
+
+#[derive(Serialize)]
+pub struct Tags {
+    pub tags: [&'static str; 1],
+}
+
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    Error,
+    Warning,
+    Note,
+}
+
+#[derive(Serialize)]
+pub struct Message {
+    text: String,
+}
+
+impl Message {
+    /// Section 3.11.6 makes `[text](target)` a link, even in plain text.
+    pub fn new(text: &str) -> Self {
+        Self { text: text.replace("](", r"\]\(") }
+    }
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Invocation {
+    pub execution_successful: bool,
+    pub tool_execution_notifications: Vec<Notification>,
+}
+
+#[derive(Serialize)]
+pub struct Notification {
+    pub level: Level,
+    pub message: Message,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct CardProperties<'a> {
+    pub decision: Option<Decision>,
+    pub verdict: Option<Verdict>,
+    pub policy: &'a PolicySummary,
+    pub card_sha256: Option<&'a str>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct SarifResult<'a> {
+    pub rule_id: &'a str,
+    pub level: Level,
+    pub message: Message,
+    pub locations: [Location<'a>; 1],
+    pub partial_fingerprints: Fingerprints,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub properties: Option<FindingProperties<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub suppressions: Option<[Suppression; 1]>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Location<'a> {
+    physical_location: PhysicalLocation<'a>,
+}
+
+impl<'a> Location<'a> {
+    pub fn new(uri: &'a str, region: Option<Region>) -> Self {
+        Self { physical_location: PhysicalLocation { artifact_location: ArtifactLocation { uri }, region } }
+    }
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct PhysicalLocation<'a> {
+    artifact_location: ArtifactLocation<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    region: Option<Region>,
+}
+
+#[derive(Serialize)]
+struct ArtifactLocation<'a> {
+    uri: &'a str,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Region {
+    pub start_line: usize,
+    pub start_column: usize,
+}
+
+#[derive(Serialize)]
+pub struct Fingerprints {
+    #[serde(rename = "a2aEvidence/v1")]
+    pub v1: String,
+}
+
+#[derive(Serialize)]
+pub struct FindingProperties<'a> {
+    pub severity: Severity,
+    pub pointer: &'a str,
+    pub advisory: bool,
+}
+
+#[derive(Serialize)]
+pub struct Suppression {
+    pub kind: &'static str,
+    pub status: &'static str,
+    pub justification: String,
+}

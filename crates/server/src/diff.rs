@@ -1,0 +1,68 @@
+//! Comparisons on request.
+
+use crate::caller::Caller;
+use crate::refusal::{Result, json, read_json};
+use crate::subject::{Subject, Unparsed, supplied_keys};
+use crate::wording::WORDING;
+use crate::{Service, Shared, room};
+use a2a_evidence_core::report::Comparison;
+use a2a_evidence_core::text::visible;
+use a2a_evidence_net::Inspector;
+use a2a_evidence_render::comparison;
+use a2a_evidence_render::html::{prose, tone_class};
+use askama::Template;
+use axum::body::Bytes;
+use axum::extract::State;
+use axum::response::Response;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::json;
+use std::sync::Arc;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "an object with `old` and `new`")]
+pub struct DiffRequest {
+    old: Subject,
+    new: Subject,
+    /// The only public keys to verify with: a key set, or its text.
+    #[schemars(with = "Option<serde_json::Value>")]
+    jwks: Option<Unparsed>,
+}
+
+#[derive(Template)]
+#[template(path = "comparison.html")]
+struct ComparisonView<'a> {
+    result: &'a Comparison,
+}
+
+async fn diff(
+    service: Arc<Service>,
+    caller: Caller,
+    body: Bytes,
+    answer: fn(&Comparison) -> Response,
+) -> Result<Response> {
+    let permit = caller.admit(&service)?;
+    let request: DiffRequest = read_json(&body)?;
+    let inspector = Inspector { keys: supplied_keys(request.jwks)?, ..service.inspector.clone() };
+    let (old, new) = tokio::try_join!(
+        request.old.collect("old.json", &inspector, caller),
+        request.new.collect("new.json", &inspector, caller)
+    )?;
+    room::work_on(room::size_of_cards(&old) + room::size_of_cards(&new), move || {
+        let _permit = permit;
+        let mut comparison = new.changes_since(&old.capture);
+        if let Some(failure) = &mut comparison.incomplete {
+            WORDING.reword_failure(failure);
+        }
+        answer(&comparison)
+    })
+    .await
+}
+
+pub async fn api(State(service): Shared, caller: Caller, body: Bytes) -> Result<Response> {
+    diff(service, caller, body, json).await
+}
+
+pub async fn view(State(service): Shared, caller: Caller, body: Bytes) -> Result<Response> {
+    diff(service, caller, body, |result| json(&json!({"html": ComparisonView { result }.to_string()}))).await
+}

@@ -1,0 +1,100 @@
+//! The web service: scanner, published reports, badges, console and monitor.
+//!
+//! This crate serves the a2a-evidence command, and changes freely.
+
+mod admission;
+mod badge;
+mod body;
+mod caller;
+mod console;
+mod diff;
+mod listener;
+mod metrics;
+mod monitor;
+mod openapi;
+mod pages;
+mod published;
+mod refusal;
+mod room;
+mod routes;
+mod scan;
+mod store;
+mod subject;
+mod wording;
+
+pub use admission::AdmissionLimits;
+pub use listener::{Server, StartError};
+pub use monitor::read_agents;
+pub use openapi::openapi;
+pub use store::record::Agent;
+
+use a2a_evidence_net::{Inspector, Network};
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use ipnet::IpNet;
+use ring::rand;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+pub struct Config {
+    pub data: PathBuf,
+    pub token: String,
+    pub network: Arc<Network>,
+    pub admission: AdmissionLimits,
+    pub trusted_proxies: Vec<IpNet>,
+    /// For published reports.
+    pub store_bytes: i64,
+    pub min_interval: u32,
+    pub retention_days: u16,
+    pub webhook_secret: Option<String>,
+}
+
+struct Service {
+    config: Config,
+    /// With the default policy.
+    inspector: Inspector,
+    presets: scan::Presets,
+    admission: admission::Admission,
+    badges: badge::Badges,
+    store: store::Store,
+    watchers: monitor::Watchers,
+    metrics: metrics::Metrics,
+}
+
+type Shared = axum::extract::State<Arc<Service>>;
+
+impl Service {
+    fn new(config: Config, store: store::Store) -> Self {
+        Self {
+            inspector: Inspector { network: config.network.clone(), ..Inspector::default() },
+            presets: scan::Presets::new(),
+            admission: admission::Admission::new(config.admission),
+            badges: badge::cache(),
+            watchers: Default::default(),
+            metrics: Default::default(),
+            store,
+            config,
+        }
+    }
+}
+
+/// 192 random bits, fit for a URL.
+pub fn unguessable() -> String {
+    let bytes: [u8; 24] = rand::generate(&rand::SystemRandom::new()).expect("the system has randomness").expose();
+    URL_SAFE_NO_PAD.encode(bytes)
+}
+
+/// Unix seconds.
+fn now() -> i64 {
+    jiff::Timestamp::now().as_second()
+}
+
+/// Keeps computing and disk work off the thread that serves connections.
+async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T, refusal::Refusal> {
+    tokio::task::spawn_blocking(work).await.map_err(refusal::Refusal::internal)
+}
+
+/// No update under these locks can be left half done.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}
