@@ -143,7 +143,9 @@ def shapes() -> None:
 
 def main() -> None:
     sections = [
-        section for section in (goals, peers, service, shapes, memory) if section.__name__ in sys.argv[1:] or not sys.argv[1:]
+        section
+        for section in (goals, peers, service, shapes, memory)
+        if section.__name__ in sys.argv[1:] or not sys.argv[1:]
     ]
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)

@@ -34,8 +34,10 @@ def in_params(value: Any) -> dict[str, Any]:
 # Root members for a count, and a variant that makes two cards differ everywhere.
 SHAPES: dict[str, Callable[[int, int], dict[str, Any]]] = {
     "Numbers for skills": lambda count, variant: {"skills": [variant] * count},
-    "Empty skills": lambda count, variant: {"skills": [{}] * count, "url": f"https://{variant}.example.com"}
-    | {"supportedInterfaces": card()["supportedInterfaces"]},
+    "Empty skills": lambda count, variant: (
+        {"skills": [{}] * count, "url": f"https://{variant}.example.com"}
+        | {"supportedInterfaces": card()["supportedInterfaces"]}
+    ),
     "Nested lists that SDKs prune": lambda count, variant: in_params({"a": [chain([variant, None], 56)] * count}),
     "Unsigned values under a long name": lambda count, variant: in_params(
         {"~" * 220: {"a": variant} | {f"{number:x}": [] for number in range(count)}}
@@ -159,6 +161,10 @@ def others() -> None:
             line = f"scan {origin} --jwks jwks.json --baseline {index}.bundle --bundle out.bundle --format json"
             peaks.append(peak_megabytes(tool(line)))
     row("The worst of those, with a second card for 0.3 clients and a baseline", f"{max(peaks):.0f}")
+
+    with answering(lambda _: Path("1-0.json").read_bytes(), lambda _: b"") as origin:
+        fleet = tool(f"scan {' '.join([origin] * 96)} --jwks jwks.json --format jsonl")
+        row("96 URLs that serve such a card", f"{peak_megabytes(fleet):.0f}")
 
     task = {"id": "t", "status": {"state": "TASK_STATE_WORKING"}}
     dense = compact(task | {"metadata": [{"a": "x" * 150}] * 49_000})

@@ -44,7 +44,7 @@ fn inspect(capture: &Capture, policy: &Policy) -> Option<Verdict> {
 
 /// Whatever verifies says what the signed card says.
 fn card(bytes: &[u8]) {
-    let [signed, fuzzed] = [SIGNED, bytes].map(|bytes| captured(bytes));
+    let [signed, fuzzed] = [SIGNED, bytes].map(captured);
     let changes = compare(&signed, &fuzzed, &INSPECTOR.policy).changes.unwrap_or_default();
     if inspect(&fuzzed, &INSPECTOR.policy) == Some(Verdict::Verified) {
         assert!(changes.iter().all(|change| change.pointer == "/signatures"), "{changes:?}");

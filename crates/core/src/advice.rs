@@ -2,7 +2,7 @@
 //!
 //! A message holds the neutral phrase. An interface that has a flag or a control for it swaps in its own.
 
-use crate::report::{Failure, Report};
+use crate::report::{Failure, Report, Verdict};
 use std::borrow::Cow;
 use std::fmt;
 
@@ -103,7 +103,8 @@ impl Wording {
     pub fn reword(self, report: &mut Report) {
         let failures = report.source.attempts.iter_mut().flat_map(|attempt| &mut attempt.failure);
         report.incomplete.iter_mut().chain(failures).for_each(|failure| self.reword_failure(failure));
-        for signature in report.signature.iter_mut().flat_map(|summary| &mut summary.signatures) {
+        let signatures = report.signature.iter_mut().flat_map(|summary| &mut summary.signatures);
+        for signature in signatures.filter(|signature| signature.verdict != Verdict::Verified) {
             self.reword_text(&mut signature.reason);
         }
         for finding in &mut report.findings {

@@ -143,10 +143,6 @@ impl<'a> Session<'a> {
             if !matches!(status.as_u16(), 301 | 302 | 303 | 307 | 308) {
                 progress.retry_after = retry_after(&response);
                 if !matches!(status, StatusCode::OK | StatusCode::NON_AUTHORITATIVE_INFORMATION) {
-                    // Reading a short error page keeps the connection for the next location.
-                    if response.content_length().is_some_and(|length| length <= 16 * 1024) {
-                        let _ = tokio::time::timeout(Duration::from_millis(20), response.bytes()).await;
-                    }
                     let had_credentials = url.origin() == self.route.origin && !self.credentials.is_empty();
                     return Err(explain::status(status, had_credentials));
                 }
@@ -172,8 +168,6 @@ impl<'a> Session<'a> {
     }
 
     async fn send(&self, url: &Url, purpose: Purpose) -> Result<Response, Failure> {
-        // Lets the previous response hand its connection back, so that this request can have it.
-        tokio::task::yield_now().await;
         let accept = match purpose {
             Purpose::Keys => "application/jwk-set+json, application/json, */*;q=0.1",
             _ => "application/json, */*;q=0.1",

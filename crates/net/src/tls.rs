@@ -106,7 +106,8 @@ fn verifier_for(
     WebPkiServerVerifier::builder_with_provider(store.into(), provider.clone()).build().ok()
 }
 
-/// The system's bundle file. On Linux it nearly always has the root, and spares reading a folder of hundreds.
+/// The system's bundle file. On Linux it nearly always has the root, and spares reading a folder of hundreds,
+/// which would add half again to the time of a scan.
 fn bundled_roots() -> Vec<CertificateDer<'static>> {
     let usual = || env::var_os("SSL_CERT_DIR").is_none().then(|| openssl_probe::probe().cert_file).flatten();
     let path =

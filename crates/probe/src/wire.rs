@@ -120,7 +120,6 @@ impl<'a> Wire<'a> {
         let Request { method, url, headers, body } = request;
         let headers = self.headers(&headers, &body);
         self.show(true, || format!("{method} {}", secrets::redact_url(&url)), &headers, &body);
-        tokio::task::yield_now().await;
         let builder = self.route.client(&url)?.request(method, url.clone()).headers(headers);
         let sent = if body.is_empty() { builder } else { builder.body(body) }.send().await;
         sent.map_err(|error| explain::request_error(&error.without_url(), &url, self.route.is_proxied(&url)))

@@ -25,7 +25,10 @@ impl Json<'_> {
     }
 
     pub fn to_canonical(&self, notation: Notation) -> Vec<u8> {
-        let mut writer = Writer { notation, out: Vec::new(), sorted: Vec::new() };
+        // A guess that spares a whole card most of its growing.
+        let members = self.members().len().min(32);
+        let mut writer =
+            Writer { notation, out: Vec::with_capacity(256 * members), sorted: Vec::with_capacity(2 * members) };
         writer.value(self);
         writer.out
     }
@@ -93,8 +96,15 @@ impl<'t, 'a> Writer<'t, 'a> {
     }
 
     fn string(&mut self, text: &str) {
-        // serde_json's escapes are those of RFC 8785 section 3.2.2.2.
-        if self.notation == Notation::Jcs {
+        // Without an early exit, this test is vectorised.
+        let is_plain =
+            text.bytes().fold(true, |all, byte| all & matches!(byte, b' '..=b'~') & (byte != b'"') & (byte != b'\\'));
+        if is_plain {
+            self.out.push(b'"');
+            self.out.extend(text.as_bytes());
+            self.out.push(b'"');
+        } else if self.notation == Notation::Jcs {
+            // serde_json's escapes are those of RFC 8785 section 3.2.2.2.
             serde_json::to_writer(&mut self.out, text).expect("writing to memory");
         } else {
             let written = serde_json::to_string(text).expect("writing to memory");

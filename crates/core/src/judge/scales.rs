@@ -50,7 +50,7 @@ impl<'p, 'm> Scales<'p, 'm> {
     /// Runs one round of the rules that the policy leaves on.
     pub fn weigh(&mut self, subject: Subject) -> Vec<Weighed<'p>> {
         let mut seen = Vec::new();
-        for entry in self.policy.catalogue().entries() {
+        for entry in self.policy.catalogue().entries().filter(|entry| subject.is_the_round_of(*entry)) {
             let Some(severity) = self.policy.settings().severity_of(&entry.rule(), self.is_signature_required) else {
                 continue;
             };

@@ -152,7 +152,14 @@ const PHRASES: [&[&[&str]]; 5] = [
 ];
 
 fn override_phrase(text: &str) -> Option<String> {
-    if text.len() < 16 || !text.contains([' ', '\n']) {
+    // Nearly all text lacks a phrase's first word, which is much quicker to see.
+    let opens_a_phrase = |word: &[u8]| {
+        PHRASES.iter().flat_map(|phrase| phrase[0]).any(|first| first.as_bytes().eq_ignore_ascii_case(word))
+    };
+    if text.len() < 16
+        || !text.contains([' ', '\n'])
+        || !text.as_bytes().split(|byte| !byte.is_ascii_alphabetic()).any(opens_a_phrase)
+    {
         return None;
     }
     let words: Vec<&str> = text.split(|c: char| !c.is_ascii_alphabetic()).filter(|word| !word.is_empty()).collect();

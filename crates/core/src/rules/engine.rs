@@ -14,16 +14,22 @@ pub struct Subject<'s, 'a> {
     pub standing: Option<&'s Standing<'s>>,
 }
 
+impl Subject<'_, '_> {
+    pub fn is_the_round_of(self, entry: Entry) -> bool {
+        matches!(entry.rule().check, Check::OnResult(_)) == self.standing.is_some()
+    }
+}
+
 /// A rule that ran, and what it saw.
 pub struct Observed<'c> {
     pub entry: Entry<'c>,
     pub observations: Observations,
 }
 
-/// `None` when the rule does not run, in this round or at all.
+/// `None` when the rule does not apply.
 pub fn observe<'c>(entry: Entry<'c>, Subject { document, facts, standing }: Subject) -> Option<Observed<'c>> {
     let (rule, mut out) = (entry.rule(), Observations::default());
-    if matches!(rule.check, Check::OnResult(_)) != standing.is_some() || !rule.scope.holds(rule.id, document, facts) {
+    if !rule.scope.holds(rule.id, document, facts) {
         return None;
     }
     match rule.check {

@@ -60,7 +60,7 @@ pub fn find(text: &str) -> Vec<Secret> {
         find_private_key(text, &mut found);
         find_tokens(text, &mut found);
     }
-    if text.contains(['@', '?']) {
+    if text.contains('@') || text.contains('?') {
         find_in_urls(text, &mut found);
     }
     found
@@ -149,7 +149,9 @@ fn is_placeholder(value: &str) -> bool {
 
 fn find_private_key(text: &str, found: &mut Vec<Secret>) {
     const LABEL: &str = "PRIVATE KEY-----";
-    if let Some(start) = text.find(LABEL).map(|at| at + LABEL.len())
+    // `contains` is several times faster than `find`, and nearly always says no.
+    if text.contains(LABEL)
+        && let Some(start) = text.find(LABEL).map(|at| at + LABEL.len())
         && text.len() - start > 40
     {
         let end = text.rfind("-----END").filter(|end| *end > start).unwrap_or(text.len());
@@ -161,7 +163,7 @@ fn find_private_key(text: &str, found: &mut Vec<Secret>) {
 }
 
 fn find_tokens(text: &str, found: &mut Vec<Secret>) {
-    let in_token = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-.".contains(byte);
+    let in_token = |byte: &u8| matches!(byte, b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'-' | b'.');
     let mut next = 0;
     for run in text.as_bytes().split(|byte| !in_token(byte)) {
         let start = next;

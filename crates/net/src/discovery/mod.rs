@@ -119,9 +119,9 @@ impl Search<'_> {
         match screen(&retrieval, role, self.target) {
             Screened::Stands => {}
             Screened::Rejected(failure) => retrieval.reject(failure),
-            Screened::BrokenJson(failure, document) => {
+            Screened::BrokenJson(failure) => {
+                broken_json = retrieval.result.clone().ok();
                 retrieval.reject(failure);
-                broken_json = Some(document);
             }
         }
         self.attempts.append(&mut retrieval.attempts);

@@ -17,7 +17,7 @@ pub enum Screened {
     Stands,
     Rejected(Failure),
     /// It claims to be JSON and is not, so it may be a broken card.
-    BrokenJson(Failure, Document),
+    BrokenJson(Failure),
 }
 
 pub fn screen(retrieval: &Retrieval, role: Role, target: &Url) -> Screened {
@@ -50,7 +50,7 @@ fn screen_other(retrieval: &Retrieval, document: &Document, role: Role) -> Scree
         return match role {
             // A broken card at the given path is the card. Moving on would pass a gate on another document.
             Role::GivenPath if CARD_WORDS.iter().any(|word| body.contains(word)) => Screened::Stands,
-            Role::GivenPath => Screened::BrokenJson(failure, document.clone()),
+            Role::GivenPath => Screened::BrokenJson(failure),
             _ => Screened::Rejected(failure),
         };
     }
