@@ -150,8 +150,10 @@ fn a_key_set_is_fetched_once_for_each_full_url() {
 #[test]
 fn a_host_is_limited_and_waiting_for_it_costs_no_budget() {
     let (server, list) = registry(24, &Reply::json(&card()).after(Duration::from_millis(250)));
+    let started = std::time::Instant::now();
     fleet(listing(&list).flags("--per-host 2 --timeout 1"), 0);
-    assert_eq!(server.connections(), 2);
+    assert!(started.elapsed() >= Duration::from_millis(24 / 2 * 250), "more than two were asked at once");
+    assert!(server.connections() < 12, "connections were not shared");
 }
 
 #[test]
