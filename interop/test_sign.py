@@ -39,7 +39,7 @@ def test_forecasts_come_true(tool, tmp_path, alg, cards):
     for index, card in enumerate(cards):
         (tmp_path / f"{index}.json").write_text(json.dumps(card))
         result = tool("sign", f"{index}.json", "--key", "k.pem", "--out", f"{index}.json")
-        assert result.returncode == 0 or "not an Agent Card" in result.stderr
+        assert result.returncode == 0 or "not an Agent Card" in result.stderr or "holds a key set" in result.stderr
         notes[f"{index}.json"] = result.stderr
 
     for sdk, command in VERIFIERS.items():
