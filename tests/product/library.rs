@@ -56,3 +56,23 @@ fn a_bundle_of_one_inspection_is_the_baseline_of_the_next() {
     assert_eq!(next.inspect_bytes("card", &signed(json!({"version": "3.0.0"}))).decision, Some(Decision::Pass));
     assert_eq!(next.inspect_bytes("card", &signed(json!({"name": "Another"}))).decision, Some(Decision::Fail));
 }
+
+#[test]
+fn a_url_that_no_pin_could_apply_to_is_no_origin() {
+    let target =
+        Target::bytes("card", card().to_string().as_bytes()).published_at("agent.example.com:443".parse().unwrap());
+    assert_eq!(Inspector::default().inspect_offline(&target).incomplete.unwrap().reason, Reason::InvalidTarget);
+    let with_password = Target::trusted(parse_url("https://user:hunter2@example.com").unwrap());
+    assert!(!format!("{with_password:?}").contains("hunter2"));
+}
+
+#[test]
+fn a_baseline_that_a_pin_verified_brings_that_key() {
+    let signer = Signer::es256();
+    let pin = "[[pins]]\norigin = 'https://agent.example.com'\nkeys = 'keys.json'";
+    let policy = Policy::from_toml(pin, "own", &|_| Ok(key_set(&[&signer]).to_string().into())).unwrap();
+    let bundle = Scene { policy, ..Scene::of(&signer.sign(card(), json!({}))).published() }.inspect().bundle().unwrap();
+    let baseline = Some(Baseline::read(bundle.into(), &Policy::default()).unwrap().into());
+    let report = Inspector { baseline, ..Inspector::default() }.inspect_bytes("card", card().to_string().as_bytes());
+    assert!(report.findings.iter().any(|finding| finding.rule == "signature-required"));
+}

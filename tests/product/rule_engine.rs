@@ -27,6 +27,12 @@ fn a_waived_or_inactive_rule_hides_no_other() {
 }
 
 #[test]
+fn a_rule_whose_finding_is_redundant_has_not_passed() {
+    let report = Scene::of(&card_for("https://agent.example.com/?api_key=9f8e7d6c5b4a39281706f5e4")).judge();
+    assert!(report.ran("endpoint-credentials") && !report.ran("secret-exposed"));
+}
+
+#[test]
 fn a_signature_without_its_key_was_not_checked() {
     let signed = Signer::es256().sign(card(), json!({}));
     let report = Scene::of(&signed).judge();

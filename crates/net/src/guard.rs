@@ -47,19 +47,19 @@ impl Guard {
     }
 
     pub async fn addresses(&self, name: &str) -> Result<Vec<IpAddr>, GuardError> {
-        if let Some(typed) = self.typed_addresses.get().filter(|_| self.chosen_by(name)) {
+        if let Some(typed) = self.typed_addresses.get().filter(|_| self.is_typed_host(name)) {
             return Ok(typed.clone());
         }
         let answer = tokio::net::lookup_host((name, 0)).await.map_err(|_| GuardError::Unresolved)?;
         self.admit(name, answer.map(|socket| socket.ip()).collect())
     }
 
-    fn chosen_by(&self, name: &str) -> bool {
+    fn is_typed_host(&self, name: &str) -> bool {
         self.typed_host.as_deref() == Some(name)
     }
 
     fn admit(&self, name: &str, mut answer: Vec<IpAddr>) -> Result<Vec<IpAddr>, GuardError> {
-        if self.chosen_by(name) {
+        if self.is_typed_host(name) {
             return Ok(self.typed_addresses.get_or_init(|| answer).clone());
         }
         answer.retain(|ip| self.permits(*ip));

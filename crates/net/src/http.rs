@@ -66,7 +66,7 @@ impl<'a> Session<'a> {
         // Credentials that may not travel are refused earlier by the CLI, and here for any other caller.
         let credentials = own_url.and_then(|url| target.credentials.for_url(url).ok()).unwrap_or_default();
         let secrets = target.secrets();
-        let deadline = Instant::now() + limits::inspection_time(route.network.timeout);
+        let deadline = Instant::now() + limits::inspection_time(route.network.retrieval_time());
         Self { route, network: &route.network, credentials, secrets, deadline }
     }
 
@@ -94,7 +94,7 @@ impl<'a> Session<'a> {
         let mut attempts = Vec::new();
         loop {
             let (started, mut progress) = (Instant::now(), Progress::default());
-            let deadline = self.deadline.min(started + self.network.timeout);
+            let deadline = self.deadline.min(started + self.network.retrieval_time());
             let result = timeout_at(deadline, self.follow(url, purpose, &mut progress)).await;
             let result = result
                 .unwrap_or_else(|_| Err(self.timed_out(deadline)))
@@ -121,8 +121,8 @@ impl<'a> Session<'a> {
 
     fn timed_out(&self, deadline: Instant) -> Failure {
         let (what, budget) = match deadline == self.deadline {
-            true => ("inspection", limits::inspection_time(self.network.timeout)),
-            false => ("retrieval", self.network.timeout),
+            true => ("inspection", limits::inspection_time(self.network.retrieval_time())),
+            false => ("retrieval", self.network.retrieval_time()),
         };
         let seconds = budget.as_secs_f32();
         Failure::new(Reason::Timeout, format!("The {what} timed out after {seconds} s. {}", Advice::LongerTimeout))

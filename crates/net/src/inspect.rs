@@ -65,6 +65,10 @@ impl Inspector {
     /// The same without a runtime or a socket.
     pub fn collect_offline(&self, target: &Target) -> Collected {
         let (kind, card) = match &target.location {
+            _ if target.has_foreign_url() => (
+                SourceKind::File,
+                Err(Failure::new(Reason::InvalidTarget, "The target's URL is not an HTTP or HTTPS URL.")),
+            ),
             Location::Bytes { bytes, .. } => (SourceKind::File, local::card_from_memory(bytes)),
             Location::File(path) => (SourceKind::File, local::card_from_file(path)),
             Location::Stdin => (SourceKind::Stdin, local::card_from_stdin()),

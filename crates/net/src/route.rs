@@ -29,6 +29,13 @@ pub struct Network {
     tls: OnceLock<tls::TlsClient>,
 }
 
+impl Network {
+    /// `timeout`, up to a length that a clock can be moved by.
+    pub fn retrieval_time(&self) -> Duration {
+        self.timeout.min(Duration::from_secs(86_400))
+    }
+}
+
 impl Default for Network {
     fn default() -> Self {
         let (roots, tls) = Default::default();

@@ -6,12 +6,13 @@ use a2a_evidence_core::secrets::{self, redact_url};
 use a2a_evidence_core::text::quote;
 use a2a_evidence_core::{address, limits};
 use jiff::Timestamp;
+use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use url::Url;
 
 /// A card to inspect.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 #[non_exhaustive]
 pub struct Target {
     /// Where its bytes come from.
@@ -37,7 +38,7 @@ pub enum ChosenBy {
 }
 
 /// Where a card's bytes come from.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 #[non_exhaustive]
 pub enum Location {
     /// A card's URL, or one from which it is discovered.
@@ -102,6 +103,19 @@ fn looks_like_a_path(text: &str) -> bool {
         || (first.len() == 2 && first.ends_with(':'))
         || first.to_ascii_lowercase().ends_with(".json")
         || (has_more && !could_be_a_host && !text.contains('?'))
+}
+
+/// A URL may hold a password.
+impl fmt::Debug for Location {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        self.label().fmt(formatter)
+    }
+}
+
+impl fmt::Debug for Target {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.debug_struct("Target").field("location", &self.location).finish_non_exhaustive()
+    }
 }
 
 impl Location {
@@ -174,6 +188,15 @@ impl Target {
 
     /// The URL that gives the target its origin, if it has one.
     pub fn url(&self) -> Option<&Url> {
+        self.given_url().filter(|url| address::is_web(url))
+    }
+
+    /// No pin could apply to such a URL. `host:443` parses as one.
+    pub(crate) fn has_foreign_url(&self) -> bool {
+        self.given_url().is_some_and(|url| !address::is_web(url))
+    }
+
+    fn given_url(&self) -> Option<&Url> {
         match &self.location {
             Location::Url(url) => Some(url),
             _ => self.published_at.as_ref(),

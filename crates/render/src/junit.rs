@@ -89,7 +89,7 @@ pub fn suite(report: &Report, id: usize) -> String {
         let result = match by_rule.get(rule) {
             Some(findings) => result_of(findings),
             None if report.ran(rule) => CaseResult::Passed,
-            None => CaseResult::Skipped("Not checked in this inspection.".to_owned()),
+            None => CaseResult::Skipped("Not checked, or left to another rule.".to_owned()),
         };
         Case { name: rule, result }
     });

@@ -3,7 +3,7 @@
 use super::bundle::{Bundle, BundleError};
 use super::stated::Stated;
 use crate::capture::Capture;
-use crate::judge::judge;
+use crate::judge::{judge, named_keys};
 use crate::policy::Policy;
 use crate::report::{Decision, Finding, Grade, Report, Status};
 use crate::rules::gate::REPLAY_DIFFERS;
@@ -21,11 +21,15 @@ pub struct Replay {
 }
 
 impl Bundle {
-    /// The capture, unless the bundle does not replay, and so approves nothing.
+    /// The capture with the keys that it was given, unless the bundle does not replay, and so approves nothing.
     pub fn into_approved(self) -> Result<Capture, BundleError> {
         let is_changed = !self.stated.is_of_another_release()
             && !self.stated.departures(&judge(&self.capture, &self.policy)).is_empty();
-        if is_changed { Err(BundleError::Changed) } else { Ok(self.capture) }
+        if is_changed {
+            return Err(BundleError::Changed);
+        }
+        let supplied_keys = named_keys(&self.capture, self.policy.settings()).map(|(keys, _)| keys.clone());
+        Ok(Capture { supplied_keys, ..self.capture })
     }
 }
 

@@ -28,7 +28,9 @@ pub fn decide<'a>(
     let subject = Subject { document, facts, standing: None };
     let mut scales = Scales::new(document, masked, policy);
     let mut weighed = scales.weigh(subject);
-    redundancy::drop_redundant(&mut weighed);
+    let spoken_for = redundancy::drop_redundant(&mut weighed);
+    // Listed without a finding, they would count as passed.
+    scales.rules_run.retain(|id| !spoken_for.contains(id));
 
     let verdict = facts.map_or(Verdict::NotAccepted, |facts| facts.signatures.verdict());
     let mut scores = score::scores(&weighed, verdict, facts.is_some());

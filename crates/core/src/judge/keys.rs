@@ -6,27 +6,33 @@ use crate::card::{Card, with_card};
 use crate::policy::{MinimumScores, Pin, Policy, Settings};
 use crate::report::KeySource;
 use crate::rules::{Demand, Terms};
-use crate::signature::{Assessment, Trust};
+use crate::signature::{Assessment, KeySet, Trust};
+use std::sync::Arc;
 use url::Url;
 
 pub fn trust<'a>(card: Card, capture: &'a Capture, settings: &'a Settings) -> Trust<'a> {
     let pins = pins(capture, settings);
-    let supplied = capture.supplied_keys.as_deref().map(|keys| (keys, KeySource::Supplied));
-    let pinned = pins.iter().find_map(|pin| pin.keys.as_deref()).map(|keys| (keys, KeySource::Pinned));
-    let approved = match (capture.card_url(), capture.approved()) {
-        (None, Some(baseline)) => baseline.keys.as_deref().map(|keys| (keys, KeySource::Baseline)),
-        _ => None,
-    };
     Trust {
         profiles: settings.profiles_for(card.shape),
         headers: settings.headers(),
         revoked: &settings.revoked_thumbprints,
         pins: pins.iter().map(|pin| &pin.thumbprints).collect(),
-        supplied: supplied.or(pinned).or(approved),
+        supplied: named_keys(capture, settings).map(|(keys, source)| (&**keys, source)),
         card_url: capture.card_url(),
         fetched: &capture.key_sets,
         now: capture.retrieved_at,
     }
+}
+
+/// The key set that the user gave for this card, in one way or another.
+pub fn named_keys<'a>(capture: &'a Capture, settings: &'a Settings) -> Option<(&'a Arc<KeySet>, KeySource)> {
+    let supplied = capture.supplied_keys.as_ref().map(|keys| (keys, KeySource::Supplied));
+    let pinned = pins(capture, settings).into_iter().find_map(|pin| Some((pin.keys.as_ref()?, KeySource::Pinned)));
+    let approved = match (capture.card_url(), capture.approved()) {
+        (None, Some(baseline)) => baseline.keys.as_ref().map(|keys| (keys, KeySource::Baseline)),
+        _ => None,
+    };
+    supplied.or(pinned).or(approved)
 }
 
 /// Those of every URL, so that neither a redirect nor an edited bundle leads out from under one.

@@ -15,3 +15,4 @@ mod waivers;
 pub use card::judge;
 pub use comparison::compare;
 pub use keys::key_sets_to_fetch;
+pub(crate) use keys::named_keys;

@@ -4,13 +4,18 @@
 use super::scales::Weighed;
 use crate::report::Finding;
 use crate::rules::Overlap;
+use std::borrow::Cow;
 use std::collections::HashSet;
 
-pub fn drop_redundant(weighed: &mut Vec<Weighed>) {
+/// Returns the rules that are left without a finding.
+pub fn drop_redundant(weighed: &mut Vec<Weighed>) -> Vec<Cow<'static, str>> {
     let by_rule: Vec<&[Weighed]> = weighed.chunk_by(|a, b| a.finding.rule == b.finding.rule).collect();
     let is_kept: Vec<bool> = by_rule.iter().flat_map(|own| kept(own, &by_rule)).collect();
+    let mut rules: Vec<_> = by_rule.iter().map(|group| group[0].finding.rule.clone()).collect();
     let mut is_kept = is_kept.into_iter();
     weighed.retain(|_| is_kept.next() == Some(true));
+    rules.retain(|rule| weighed.iter().all(|item| item.finding.rule != *rule));
+    rules
 }
 
 /// For each of one rule's findings, whether it stays.

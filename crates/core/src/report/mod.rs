@@ -75,7 +75,7 @@ pub struct Report {
     /// Absent when the status is `incomplete`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub scores: Option<Scores>,
-    /// The IDs of the rules that were applied. Any other was not, and has neither passed nor failed.
+    /// The IDs of the rules that have a result of their own. Any other did not run, or saw only what another finding says.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub rules_run: Vec<Text>,
     /// What a pass does not establish.

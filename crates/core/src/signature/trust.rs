@@ -109,7 +109,7 @@ impl<'a> Trust<'a> {
             Some(Ok(set)) => Ok(set),
             Some(Err(failure)) => {
                 let code = match failure.reason {
-                    Reason::Offline => Code::KeySetNotFetched,
+                    Reason::Offline | Reason::AddressRefused => Code::KeySetNotFetched,
                     reason if reason.is_transient() => Code::KeySetUnreachable,
                     _ => Code::KeySetAbsent,
                 };
