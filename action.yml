@@ -3,7 +3,8 @@ description: Check an A2A Agent Card, verify its signatures and write an evidenc
 branding: { icon: shield, color: blue }
 
 inputs:
-  card: { description: "A file, a folder or a URL", required: true }
+  card: { description: "A file, a folder or a URL. With lock, it defaults to every entry" }
+  lock: { description: "Hold each card to its entry in this lock file" }
   url: { description: "Where a local card is or will be published" }
   policy: { description: "default, strict, interop or a TOML file" }
   require-signature: { description: "Fail unless a signature is verified", default: "false" }
@@ -44,6 +45,7 @@ runs:
       env:
         INPUT_BINARY: ${{ inputs.binary || steps.install.outputs.binary }}
         INPUT_CARD: ${{ inputs.card }}
+        INPUT_LOCK: ${{ inputs.lock }}
         INPUT_URL: ${{ inputs.url }}
         INPUT_POLICY: ${{ inputs.policy }}
         INPUT_REQUIRE_SIGNATURE: ${{ inputs.require-signature }}

@@ -63,6 +63,42 @@ def goals() -> None:
         row(f"100,000 files, `{name}`", f"{peak_megabytes(many):.0f} MB", "100 MB")
 
 
+def locked() -> None:
+    """The shipped example rules, made to hold, and seven plain ones."""
+    plain = [
+        "card.capabilities.streaming",
+        "size(card.skills) > 0",
+        "card.name.matches('^[A-Z]')",
+        "'text/plain' in card.defaultInputModes",
+        "card.supportedInterfaces.all(i, i.url.startsWith('https://'))",
+        "card.skills.all(s, size(s.tags) > 0 && s.description != '')",
+        "!card.capabilities.extensions.exists(e, e.required)",
+    ]
+    examples = (REPOSITORY / "policy/examples/own-rules.toml").read_text()
+    rules = examples.replace("'Example Corp'", "card.provider.organization") + "".join(
+        f'[[custom]]\nid = "own-{number}"\nassert = "{text}"\nmessage = "No."\n' for number, text in enumerate(plain)
+    )
+    Path("own.toml").write_text(rules)
+
+    def compare(work: str, line: str, lock: str, runs: int) -> None:
+        output_of(tool(f"lock {line} --lock {lock}"))
+        held = tool(f"scan {line} --format jsonl --lock {lock} --policy own.toml")
+        free, ours = side_by_side(tool(f"scan {line} --format jsonl --policy interop"), held, runs=runs)
+        row(
+            work,
+            f"{free.cpu:.0f} ms",
+            f"{ours.cpu:.0f} ms",
+            f"{ours.cpu / free.cpu - 1:.0%}",
+            f"{peak_megabytes(held):.0f} MB",
+        )
+
+    table("CPU", "Alone", "With a lock and ten rules", "Added", "Peak memory")
+    with nginx() as (origins, _):
+        Path("fast.txt").write_text("\n".join(origins))
+        compare("200 HTTPS origins", "--targets fast.txt --allow-private --ca-cert ca.pem", "origins.lock", 15)
+    compare("10,000 signed files", "cards --jwks jwks.json", "files.lock", 7)
+
+
 def peers() -> None:
     def compare(work: str, peer: str, ours: float, theirs: float, unit: str) -> None:
         row(work, peer, f"{theirs:,.0f} {unit}", f"{ours:.3g} {unit}", f"{theirs / ours:.1f}")
@@ -144,13 +180,13 @@ def shapes() -> None:
 def main() -> None:
     sections = [
         section
-        for section in (goals, peers, service, shapes, memory)
+        for section in (goals, locked, peers, service, shapes, memory)
         if section.__name__ in sys.argv[1:] or not sys.argv[1:]
     ]
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         output_of(tool("keygen --key key.pem --jwks jwks.json"))
-        if goals in sections or peers in sections:
+        if {goals, locked, peers} & set(sections):
             write_distinct("cards", FILES)
             print(f"The card has {Path('cards/0.json').stat().st_size} bytes.")
         for section in sections:

@@ -139,7 +139,7 @@ def field(number: int, content: bytes) -> bytes:
 
 
 def probed_over_grpc(message: bytes) -> float:
-    class Everything(grpc.GenericRpcHandler):  # type: ignore[misc]
+    class Everything(grpc.GenericRpcHandler):
         def service(self, _: Any) -> Any:
             return grpc.unary_unary_rpc_method_handler(lambda *_: message)
 

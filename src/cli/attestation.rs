@@ -1,22 +1,26 @@
 //! `verify-attestation`.
 
 use super::files::check_paths;
-use super::options::load_key_file;
+use super::fleet;
+use super::options::{load_key_file, read_text};
 use super::outcome::{Exit, tell};
 use super::output::OutputOptions;
+use super::sinks::{Files, Sinks};
 use a2a_evidence_core::digest::sha256_hex;
-use a2a_evidence_core::evidence::attestation::{self, AttestationError};
+use a2a_evidence_core::evidence::attestation::{self, AttestationError, Attested};
 use a2a_evidence_core::limits;
 use a2a_evidence_core::publish::read_public_keys;
+use a2a_evidence_core::report::Report;
 use a2a_evidence_net::local::read_file;
 use anyhow::{Context, Result};
 use clap::Args;
 use jiff::Timestamp;
-use std::path::PathBuf;
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::{Path, PathBuf};
 
 #[derive(Args)]
 pub struct Arguments {
-    /// The envelope that `scan --attest` wrote
+    /// The envelope that `scan --attest` wrote, or a fleet's file of them
     attestation: PathBuf,
     /// The attester's public key: a key set, a JWK or PEM
     #[arg(long, value_name = "FILE", visible_alias = "jwks")]
@@ -24,34 +28,87 @@ pub struct Arguments {
     /// Also check that the attestation is about these exact bytes
     #[arg(long, value_name = "FILE")]
     card: Option<PathBuf>,
+    /// Also check that this is the attested bundle; for a fleet, the folder of bundles
+    #[arg(long, value_name = "PATH")]
+    bundle: Option<PathBuf>,
     #[command(flatten)]
     output: OutputOptions,
 }
 
 pub fn run(arguments: Arguments) -> Result<Exit> {
-    let Arguments { attestation: path, key, card, output } = &arguments;
+    let Arguments { attestation: path, key, card, bundle, output } = &arguments;
     let keys = load_key_file(key, "key", limits::SETTINGS_BYTES, |bytes| read_public_keys(bytes, Timestamp::now()))?;
-    let read =
-        |path: &PathBuf, limit| read_file(path, limit).with_context(|| format!("cannot read {}", path.display()));
-    let card_digest =
-        card.as_ref().map(|card| read(card, limits::DOCUMENT_BYTES)).transpose()?.map(|bytes| sha256_hex(&bytes));
-    check_paths(output.paths(), [path, key].into_iter().chain(card).map(PathBuf::as_path))?;
+    let card_digest = card.as_deref().map(|card| digest_of(card, limits::DOCUMENT_BYTES)).transpose()?;
+    let bundle_digests = bundle.as_deref().map(digests_of_bundles).transpose()?;
+    check_paths(output.paths(), [path, key].into_iter().chain(card).chain(bundle).map(PathBuf::as_path))?;
 
-    let (report, signer) = match attestation::verify(&read(path, limits::EVIDENCE_BYTES)?, &keys) {
-        Ok(verified) => verified,
-        Err(error @ AttestationError::Malformed(_)) => {
-            return Err(error).with_context(|| format!("cannot verify {}", path.display()));
-        }
-        Err(error) => {
-            tell(&format!("The attestation is not valid: {error}."));
-            return Ok(Exit::Fail);
-        }
-    };
-    if card_digest.is_some_and(|digest| report.card.as_ref().is_none_or(|card| card.sha256 != digest)) {
-        tell("The attestation is authentic, but about other bytes than that card.");
+    let text = read_text(path, limits::EVIDENCE_BYTES).with_context(|| format!("cannot read {}", path.display()))?;
+    let is_one_a_line = text.lines().filter(|line| line.starts_with("{\"payloadType\"")).count() > 1;
+    let envelopes =
+        if is_one_a_line { text.lines().filter(|line| !line.trim().is_empty()).collect() } else { vec![&*text] };
+    let (mut reports, mut signers) = (Vec::new(), BTreeSet::new());
+    for (index, envelope) in envelopes.into_iter().enumerate() {
+        let which =
+            if is_one_a_line { format!("The attestation on line {}", index + 1) } else { "The attestation".to_owned() };
+        let objection = match attestation::verify(envelope, &keys) {
+            Err(error @ AttestationError::Malformed(_)) => {
+                return Err(error).with_context(|| format!("cannot verify {}", path.display()));
+            }
+            Err(error) => format!("is not valid: {error}"),
+            Ok(Attested { report, bundle_sha256, signer }) => match (&bundle_digests, bundle_sha256) {
+                _ if card_digest
+                    .as_ref()
+                    .is_some_and(|digest| report.card.as_ref().is_none_or(|card| card.sha256 != *digest)) =>
+                {
+                    "is authentic, but about other bytes than that card".to_owned()
+                }
+                (Some(_), None) => "is authentic, but names no bundle".to_owned(),
+                (Some(given), Some(named)) if !given.contains(&named) => {
+                    "is authentic, but names another bundle".to_owned()
+                }
+                _ => {
+                    signers.insert(signer.thumbprint());
+                    reports.push(report);
+                    continue;
+                }
+            },
+        };
+        tell(&format!("{which} {objection}."));
         return Ok(Exit::Fail);
     }
-    output.write(&report)?;
-    tell(&format!("The attestation is authentic: signed by the key {}.", signer.thumbprint()));
-    Ok(Exit::from(report.decision))
+    let exit = show(&reports, output)?;
+    let (subject, signers) =
+        (if is_one_a_line { "Every attestation" } else { "The attestation" }, Vec::from_iter(signers).join(" or "));
+    tell(&format!("{subject} is authentic: signed by the key {signers}."));
+    Ok(exit)
+}
+
+/// A fleet's file that has lost a line, or whose target had no card to attest, is incomplete.
+fn show(reports: &[Report], output: &OutputOptions) -> Result<Exit> {
+    if let [report] = reports {
+        if let Some(place) = report.fleet.as_ref().filter(|place| place.size > 1) {
+            tell(&format!("warning: this is one of a fleet's {} targets, and says nothing of the others.", place.size));
+        }
+        return output.write(report).map(|()| Exit::from(report.decision));
+    }
+    let (mut sinks, mut lists) = (Sinks::open(output, Files::Whole, None)?, HashMap::<_, HashSet<usize>>::new());
+    for (position, report) in reports.iter().enumerate() {
+        if let Some(place) = &report.fleet {
+            lists.entry((&place.list, place.size)).or_default().insert(place.index);
+        }
+        sinks.write(sinks.renderer().render(report, report.fleet.as_ref().map_or(position, |place| place.index)))?;
+    }
+    fleet::conclude(sinks, lists.iter().map(|((_, size), seen)| size.saturating_sub(seen.len())).sum(), output.format)
+}
+
+fn digest_of(path: &Path, limit: usize) -> Result<String> {
+    Ok(sha256_hex(&read_file(path, limit).with_context(|| format!("cannot read {}", path.display()))?))
+}
+
+fn digests_of_bundles(path: &Path) -> Result<HashSet<String>> {
+    if !path.is_dir() {
+        return Ok([digest_of(path, limits::EVIDENCE_BYTES)?].into());
+    }
+    let files = std::fs::read_dir(path)?.flatten().map(|entry| entry.path());
+    files.filter(|file| file.is_file()).map(|file| digest_of(&file, limits::EVIDENCE_BYTES)).collect()
 }

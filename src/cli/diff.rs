@@ -1,7 +1,8 @@
 //! `diff`.
 
+use super::credentials::{CredentialOptions, check_credentials};
 use super::earlier::bundle_at;
-use super::options::{CredentialOptions, NetworkOptions, check_credentials, load_keys, load_policy};
+use super::options::{NetworkOptions, load_keys, load_policy};
 use super::outcome::{Exit, refuse};
 use super::output::{print, terminal};
 use super::runtime::block_on;

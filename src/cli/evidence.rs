@@ -4,6 +4,7 @@ use super::earlier::stated_at;
 use super::files::{cannot_write, check_replaceable, create_stream, write_file};
 use super::outcome::{refuse, tell};
 use super::publish::load_private_key;
+use a2a_evidence_core::digest::sha256_hex;
 use a2a_evidence_core::evidence::attestation;
 use a2a_evidence_core::evidence::sensitivity::{Sensitivity, sensitivity};
 use a2a_evidence_core::inspection::Inspection;
@@ -26,6 +27,9 @@ pub struct EvidenceOptions {
     /// Fail on unapproved changes since this card or bundle
     #[arg(long, value_name = "PATH")]
     pub baseline: Option<PathBuf>,
+    /// Hold each target to its entry in this lock file; without targets, scan all entries
+    #[arg(long, value_name = "FILE", conflicts_with = "baseline")]
+    pub lock: Option<PathBuf>,
     /// Sign the report with this key, and print it as an in-toto attestation
     #[arg(long, value_name = "KEY.pem")]
     pub attest: Option<PathBuf>,
@@ -54,14 +58,14 @@ impl EvidenceOptions {
 }
 
 impl Evidence {
-    pub fn save_bundle(&self, inspection: &Inspection) -> Result<()> {
-        self.bundle.as_deref().map_or(Ok(()), |path| save_bundle(path, inspection))
+    pub fn save_bundle(&self, inspection: &Inspection) -> Result<Option<String>> {
+        self.bundle.as_deref().map_or(Ok(None), |path| save_bundle(path, inspection))
     }
 
     /// Writes the attestation to its file, or returns it to be printed in place of the report.
-    pub fn attest(&self, report: &Report) -> Result<Option<String>> {
+    pub fn attest(&self, report: &Report, bundle_sha256: Option<String>) -> Result<Option<String>> {
         let Some(key) = &self.attester else { return Ok(None) };
-        match (attestation::attest(report, key), &self.attestation) {
+        match (attestation::attest(report, bundle_sha256, key), &self.attestation) {
             (Some(envelope), Some(path)) => write_file(path, envelope.as_bytes()).map(|()| None),
             (None, path) => {
                 // An earlier run's envelope must not be taken for this one's.
@@ -115,13 +119,13 @@ impl FleetEvidence {
         self.bundle_path(report, index).is_none_or(|path| path.exists())
     }
 
-    pub fn save_bundle(&self, inspection: &Inspection, index: usize) -> Result<()> {
-        self.bundle_path(inspection.report(), index).map_or(Ok(()), |path| save_bundle(&path, inspection))
+    pub fn save_bundle(&self, inspection: &Inspection, index: usize) -> Result<Option<String>> {
+        self.bundle_path(inspection.report(), index).map_or(Ok(None), |path| save_bundle(&path, inspection))
     }
 
-    pub fn attest(&self, report: &Report) -> Result<()> {
+    pub fn attest(&self, report: &Report, bundle_sha256: Option<String>) -> Result<()> {
         if let Some((key, path, file)) = &self.attestations
-            && let Some(envelope) = attestation::attest(report, key)
+            && let Some(envelope) = attestation::attest(report, bundle_sha256, key)
         {
             file.lock()
                 .unwrap_or_else(|poisoned| poisoned.into_inner())
@@ -132,14 +136,16 @@ impl FleetEvidence {
     }
 }
 
-fn save_bundle(path: &Path, inspection: &Inspection) -> Result<()> {
+/// Returns the digest of the bundle, if it was written.
+fn save_bundle(path: &Path, inspection: &Inspection) -> Result<Option<String>> {
     let capture = &inspection.collected().capture;
     if let Some(why) = reason_to_keep(path, inspection) {
         tell(&format!("warning: {why}, so {} was kept as it is, with an earlier result.", path.display()));
-        return Ok(());
+        return Ok(None);
     }
     check_replaceable(path)?;
-    write_file(path, inspection.bundle().with_context(|| cannot_write(path))?.as_bytes())?;
+    let text = inspection.bundle().with_context(|| cannot_write(path))?;
+    write_file(path, text.as_bytes())?;
     if sensitivity(capture) == Sensitivity::Secret {
         tell(&format!(
             "warning: {} holds a secret that the card or its key set exposes, unmasked. Do not share it.",
@@ -148,7 +154,7 @@ fn save_bundle(path: &Path, inspection: &Inspection) -> Result<()> {
     } else if capture.probe.as_ref().is_some_and(|probe| probe.extended_card.is_some()) {
         tell(&format!("warning: {} holds the extended card, which is not public.", path.display()));
     }
-    Ok(())
+    Ok(Some(sha256_hex(text.as_bytes())))
 }
 
 /// The bundle at `path` may be someone's baseline, which an outage must not weaken.

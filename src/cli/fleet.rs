@@ -23,15 +23,8 @@ use std::time::Duration;
 #[derive(Args)]
 #[command(next_help_heading = "Many targets")]
 pub struct FleetOptions {
-    /// A file of targets: one a line, or TOML with settings for each; repeatable
-    #[arg(long = "targets", id = "targets_files", value_name = "FILE")]
-    pub files: Vec<PathBuf>,
-    /// Targets retrieved at once
-    #[arg(long, value_name = "N", default_value_t = 256, value_parser = RangedU64ValueParser::<usize>::new().range(1..=10_000))]
-    concurrency: usize,
-    /// Of those, from one host and port
-    #[arg(long, value_name = "N", default_value_t = 8, value_parser = RangedU64ValueParser::<usize>::new().range(1..=10_000))]
-    per_host: usize,
+    #[command(flatten)]
+    pace: Pace,
     /// Scan only part I of N, split by host; I counts from 1
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
@@ -40,13 +33,26 @@ pub struct FleetOptions {
     pub resume: Option<PathBuf>,
 }
 
+#[derive(Args)]
+#[command(next_help_heading = "Many targets")]
+pub struct Pace {
+    /// Targets retrieved at once
+    #[arg(long, value_name = "N", default_value_t = 256, value_parser = RangedU64ValueParser::<usize>::new().range(1..=10_000))]
+    concurrency: usize,
+    /// Of those, from one host and port
+    #[arg(long, value_name = "N", default_value_t = 8, value_parser = RangedU64ValueParser::<usize>::new().range(1..=10_000))]
+    per_host: usize,
+}
+
 impl FleetOptions {
     pub fn implies_a_fleet(&self) -> bool {
         self.shard.is_some() || self.resume.is_some()
     }
+}
 
+impl Pace {
     /// Running out of descriptors would fail healthy targets, so the system's limit has the last word.
-    fn concurrency(&self) -> Concurrency {
+    pub fn concurrency(&self) -> Concurrency {
         const PER_TARGET: u64 = 3;
         const SPARE: u64 = 64;
         let wanted = self.concurrency as u64 * PER_TARGET + SPARE;
@@ -72,11 +78,11 @@ pub fn run(mut fleet: Fleet, options: &FleetOptions, output: &OutputOptions, evi
     }
 
     let (fleet, renderer) = (Arc::new(fleet), sinks.renderer().clone());
-    let results = fleet::run(fleet.clone(), pending, options.concurrency(), move |index, inspection| {
+    let results = fleet::run(fleet.clone(), pending, options.pace.concurrency(), move |index, inspection| {
         let bundled = evidence.save_bundle(&inspection, index);
         let mut report = inspection.into_report_in(WORDING);
-        let saved = evidence.attest(&report).and(bundled);
         report.fleet = Some(fleet.place(index));
+        let saved = evidence.attest(&report, bundled.as_ref().ok().cloned().flatten()).and(bundled.map(drop));
         (renderer.render(&report, index), saved)
     })?;
 

@@ -1,8 +1,9 @@
 //! What `scan` and `probe` share: their options, and what follows the collecting.
 
-use super::earlier::load_baseline;
+use super::credentials::CredentialOptions;
+use super::earlier::{load_baseline, load_lock};
 use super::evidence::{Evidence, EvidenceOptions};
-use super::options::{CredentialOptions, NetworkOptions, PolicyOptions};
+use super::options::{NetworkOptions, PolicyOptions};
 use super::outcome::Exit;
 use super::output::{OutputOptions, print};
 use super::wording::WORDING;
@@ -28,20 +29,28 @@ pub struct InspectionOptions {
 
 impl InspectionOptions {
     pub fn inspector(&self) -> Result<Inspector> {
-        let policy = self.policy.policy()?;
+        let lock = self.evidence.lock.as_deref().map(load_lock).transpose()?;
+        let policy = self.policy.policy_or(if lock.is_some() { "interop" } else { "default" })?;
         let baseline = self.evidence.baseline.as_deref().map(|path| load_baseline(path, &policy)).transpose()?;
         Ok(Inspector {
             baseline: baseline.map(Into::into),
             policy: policy.into(),
             keys: self.policy.keys()?,
             network: self.network.network()?,
+            lock: lock.map(Into::into),
             key_cache: None,
         })
     }
 
     pub fn input_files(&self) -> impl Iterator<Item = &Path> {
-        let others = self.network.ca_cert.iter().chain(&self.evidence.baseline).chain(&self.evidence.attest);
-        self.policy.input_files().chain(others.map(PathBuf::as_path))
+        let others = self
+            .network
+            .ca_cert
+            .iter()
+            .chain(&self.evidence.baseline)
+            .chain(&self.evidence.lock)
+            .chain(&self.evidence.attest);
+        self.policy.input_files().chain(self.credentials.input_files()).chain(others.map(PathBuf::as_path))
     }
 
     /// Without the bundle, which may be a folder.
@@ -54,8 +63,9 @@ impl InspectionOptions {
         let inspection = collected.judge();
         let bundled = evidence.save_bundle(&inspection);
         let report = inspection.into_report_in(WORDING);
+        let attested = evidence.attest(&report, bundled.as_ref().ok().cloned().flatten());
         let saved = bundled.and(self.output.write_files(&report));
-        let shown = match evidence.attest(&report) {
+        let shown = match attested {
             Ok(Some(envelope)) => print(&envelope),
             attested => self.output.print(&report).and(attested.map(drop)),
         };

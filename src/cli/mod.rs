@@ -2,6 +2,7 @@
 
 mod attestation;
 mod choice;
+mod credentials;
 mod diff;
 mod earlier;
 mod evidence;
@@ -9,6 +10,7 @@ mod files;
 mod fleet;
 mod inspection;
 mod journal;
+mod lock;
 mod locks;
 mod logging;
 mod merge;
@@ -27,6 +29,7 @@ mod scan;
 #[cfg(feature = "serve")]
 mod serve;
 mod sinks;
+mod site;
 mod spool;
 mod targets;
 mod wording;
@@ -55,6 +58,9 @@ enum Command {
     #[cfg(feature = "probe")]
     #[command(after_help = EXIT_CODES)]
     Probe(Box<probe::Arguments>),
+    /// Approve agents' cards and keys in a lock file, for `scan --lock` to hold them to
+    #[command(after_help = EXIT_CODES)]
+    Lock(Box<lock::Arguments>),
     /// Combine the JSON Lines of shards into one result
     Merge(merge::Arguments),
     /// Judge a saved inspection again, offline
@@ -96,6 +102,7 @@ fn run() -> Result<Exit> {
         Command::Scan(arguments) => scan::run(*arguments),
         #[cfg(feature = "probe")]
         Command::Probe(arguments) => probe::run(*arguments),
+        Command::Lock(arguments) => lock::run(*arguments),
         Command::Merge(arguments) => merge::run(arguments),
         Command::Replay(arguments) => replay::run(arguments),
         Command::Diff(arguments) => diff::run(arguments),

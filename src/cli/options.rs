@@ -8,7 +8,7 @@ use a2a_evidence_core::report::{Profile, Threshold};
 use a2a_evidence_core::secrets::has_random_run;
 use a2a_evidence_core::signature::KeySet;
 use a2a_evidence_core::{encoding, limits};
-use a2a_evidence_net::{Credentials, Network, Roots, Target, local};
+use a2a_evidence_net::{Network, Roots, local};
 use anyhow::{Context, Result};
 use clap::Args;
 use std::path::{Path, PathBuf};
@@ -24,7 +24,7 @@ pub struct PolicyOptions {
     /// The only public keys to verify with; none is fetched
     #[arg(long, value_name = "FILE")]
     pub jwks: Option<PathBuf>,
-    /// default, strict, interop, or a TOML file
+    /// default, strict, interop, or a TOML file [default: default, or interop with a lock file]
     #[arg(long, value_name = "NAME|FILE")]
     pub policy: Option<PathBuf>,
     /// The least severity that fails [default: the policy's, high]
@@ -36,8 +36,8 @@ pub struct PolicyOptions {
 }
 
 impl PolicyOptions {
-    pub fn policy(&self) -> Result<Policy> {
-        Ok(self.apply_flags(self.policy.as_deref().map_or_else(|| Ok(Policy::default()), load_policy)?))
+    pub fn policy_or(&self, preset: &str) -> Result<Policy> {
+        Ok(self.apply_flags(load_policy(self.policy.as_deref().unwrap_or(Path::new(preset)))?))
     }
 
     pub fn apply_flags(&self, mut policy: Policy) -> Policy {
@@ -166,52 +166,4 @@ pub fn load_roots(paths: &[PathBuf]) -> Result<Roots> {
 /// Pipelines set a variable to nothing when its secret is not available.
 pub fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.trim().is_empty())
-}
-
-// Values are parsed after clap, whose errors would repeat them.
-#[derive(Args)]
-#[command(next_help_heading = "Credentials (for one origin, and sent nowhere else)")]
-pub struct CredentialOptions {
-    /// A request header; repeatable [env: A2A_EVIDENCE_HEADER, one a line]
-    #[arg(long, value_name = "'NAME: VALUE'", allow_hyphen_values = true)]
-    header: Vec<String>,
-    /// Sent as Authorization: Bearer [env: A2A_EVIDENCE_BEARER_TOKEN]
-    #[arg(long, value_name = "TOKEN", allow_hyphen_values = true)]
-    bearer_token: Option<String>,
-    /// An API key, with the header that carries it [env: A2A_EVIDENCE_API_KEY]
-    #[arg(long, value_name = "'NAME: VALUE'", allow_hyphen_values = true)]
-    api_key: Option<String>,
-}
-
-impl CredentialOptions {
-    pub fn credentials(&self) -> Result<Credentials> {
-        let from_environment = variable("A2A_EVIDENCE_HEADER").filter(|_| self.header.is_empty()).unwrap_or_default();
-        let lines = from_environment.lines().filter(|line| !line.trim().is_empty());
-        let mut credentials = Credentials::default();
-        for header in self.header.iter().map(String::as_str).chain(lines) {
-            credentials.add_header(header).context("--header")?;
-        }
-        if let Some(token) = self.bearer_token.clone().or_else(|| variable("A2A_EVIDENCE_BEARER_TOKEN")) {
-            credentials.add_bearer_token(&token).context("--bearer-token")?;
-        }
-        if let Some(key) = self.api_key.clone().or_else(|| variable("A2A_EVIDENCE_API_KEY")) {
-            credentials.add_header(&key).context("--api-key")?;
-        }
-        Ok(credentials)
-    }
-}
-
-/// Credentials belong to one origin, and never travel in the clear.
-pub fn check_credentials(targets: impl IntoIterator<Item = Target>) -> Result<()> {
-    let mut owner = None;
-    for target in targets {
-        let Some(url) = target.url() else { continue };
-        if !target.credentials.is_empty() && *owner.get_or_insert_with(|| url.origin()) != url.origin() {
-            return refuse(
-                "credentials from flags or the environment belong to one origin, but the targets have several",
-            );
-        }
-        target.credentials.for_url(url)?;
-    }
-    Ok(())
 }

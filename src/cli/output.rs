@@ -4,8 +4,10 @@ use super::choice::one_of;
 use super::earlier::stated_at;
 use super::files::write_file;
 use super::outcome::refuse;
-use super::wording::presentation;
+use super::site::Site;
+use super::wording::{WORDING, presentation};
 use a2a_evidence_core::report::Report;
+use a2a_evidence_core::summary::{Facts, Tally};
 use a2a_evidence_core::text;
 use a2a_evidence_render::{Format, Terminal};
 use anstream::stream::RawStream;
@@ -20,24 +22,45 @@ pub struct OutputOptions {
     /// The format of standard output
     #[arg(long, default_value = "text", value_parser = one_of(Format::ALL.map(|format| (format.name(), format))))]
     pub format: Format,
-    /// Also write a format to a file, as in json=report.json; repeatable
+    /// Also write a format to a file, as in json=report.json, or a static site, as in site=FOLDER; repeatable
     #[arg(long, value_name = "FORMAT=PATH", value_parser = parse_output)]
-    pub output: Vec<(Format, PathBuf)>,
+    output: Vec<Destination>,
 }
 
-fn parse_output(text: &str) -> Result<(Format, PathBuf), &'static str> {
+#[derive(Clone)]
+enum Destination {
+    File(Format, PathBuf),
+    Site(PathBuf),
+}
+
+fn parse_output(text: &str) -> Result<Destination, &'static str> {
     let (format, path) =
         text.split_once('=').filter(|(_, path)| !path.is_empty()).ok_or("write FORMAT=PATH, as in json=report.json")?;
+    if format.eq_ignore_ascii_case("site") {
+        return Ok(Destination::Site(path.into()));
+    }
     let format = Format::ALL
         .into_iter()
         .find(|known| known.name().eq_ignore_ascii_case(format))
-        .ok_or("the format is text, json, jsonl, sarif, junit, markdown or html")?;
-    Ok((format, path.into()))
+        .ok_or("the format is text, json, jsonl, sarif, junit, markdown, html or site")?;
+    Ok(Destination::File(format, path.into()))
 }
 
 impl OutputOptions {
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
-        self.output.iter().map(|(_, path)| path.as_path())
+        self.files().map(|(_, path)| path)
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = (Format, &Path)> {
+        self.output.iter().filter_map(|output| {
+            if let Destination::File(format, path) = output { Some((*format, &**path)) } else { None }
+        })
+    }
+
+    pub fn sites(&self) -> impl Iterator<Item = &Path> {
+        self.output
+            .iter()
+            .filter_map(|output| if let Destination::Site(folder) = output { Some(&**folder) } else { None })
     }
 
     pub fn write(&self, report: &Report) -> Result<()> {
@@ -51,13 +74,18 @@ impl OutputOptions {
 
     /// Writes every file that can be written, and then reports the first failure.
     pub fn write_files(&self, report: &Report) -> Result<()> {
-        let write = |(format, path): &(Format, PathBuf)| {
+        let write = |(format, path): (Format, &Path)| {
             if report.decision.is_none() && stated_at(path).is_some_and(|stated| stated.decision.is_some()) {
                 return refuse(format!("{} holds a bundle, which an incomplete report never replaces", path.display()));
             }
-            write_file(path, a2a_evidence_render::report(report, *format, presentation(Terminal::default())).as_bytes())
+            write_file(path, a2a_evidence_render::report(report, format, presentation(Terminal::default())).as_bytes())
         };
-        self.output.iter().map(write).fold(Ok(()), Result::and)
+        let publish = |folder| {
+            let (mut site, mut tally) = (Site::open(folder)?, Tally::default());
+            tally.add(Facts::of(report));
+            site.add(a2a_evidence_render::site::agent(report, WORDING)).and_then(|()| site.finish(&tally.finish(0)))
+        };
+        self.files().map(write).chain(self.sites().map(publish)).fold(Ok(()), Result::and)
     }
 }
 

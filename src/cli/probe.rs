@@ -1,9 +1,10 @@
 //! `probe`.
 
 use super::choice::one_of;
+use super::credentials::check_credentials;
 use super::files::check_paths;
 use super::inspection::InspectionOptions;
-use super::options::{check_credentials, variable};
+use super::options::variable;
 use super::outcome::{Exit, refuse};
 use super::runtime::block_on;
 use a2a_evidence_core::text::visible;

@@ -3,25 +3,22 @@
 use super::files::{check_paths, is_an_earlier_output};
 use super::fleet::{self, FleetOptions};
 use super::inspection::InspectionOptions;
-use super::options::check_credentials;
 use super::outcome::{Exit, refuse};
 use super::runtime::block_on;
-use super::targets::Gatherer;
-use a2a_evidence_net::fleet::{Entry, Fleet, Setup};
+use super::targets::{Gatherer, Sources};
+use a2a_evidence_net::fleet::{Fleet, Setup};
 use a2a_evidence_net::{ChosenBy, Location, parse_url};
 use a2a_evidence_render::Format;
 use anyhow::{Context, Result};
 use clap::Args;
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 #[derive(Args)]
 pub struct Arguments {
-    /// A URL, a bare host (HTTPS), a file, a folder, or - for standard input
-    #[arg(value_name = "TARGET", required_unless_present = "targets_files")]
-    targets: Vec<OsString>,
+    #[command(flatten)]
+    sources: Sources,
     /// Where a local card is or will be published; sets the origin for keys and URL rules
-    #[arg(long)]
+    #[arg(long, help_heading = None)]
     url: Option<String>,
     #[command(flatten)]
     inspection: InspectionOptions,
@@ -31,6 +28,9 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments) -> Result<Exit> {
     let options = &arguments.inspection;
+    if arguments.sources.is_empty() && options.evidence.lock.is_none() {
+        return refuse("a <TARGET> is required, unless --targets, --catalog or --lock gives some");
+    }
     let (setup, evidence) = (arguments.setup()?, options.evidence.load()?);
     let gatherer = arguments.gather(setup)?;
     let entries = &gatherer.entries;
@@ -43,6 +43,9 @@ pub fn run(arguments: Arguments) -> Result<Exit> {
     });
     let outputs = arguments.output_files().chain(options.evidence.bundle.as_deref().filter(|_| !is_fleet));
     check_paths(outputs, arguments.input_files().chain(gatherer.settings_files()).chain(cards))?;
+    if options.evidence.lock.is_some() && !gatherer.baselines.is_empty() {
+        return refuse("a lock file takes the place of `baseline`; remove it from the targets file");
+    }
     if is_fleet {
         if options.evidence.baseline.is_some() && entries.len() > 1 {
             return refuse("--baseline is for one target; give each its own `baseline` in a TOML targets file");
@@ -64,29 +67,24 @@ impl Arguments {
     fn setup(&self) -> Result<Setup> {
         let (credentials, inspector) = (self.inspection.credentials.credentials()?, self.inspection.inspector()?);
         let published_at = self.url.as_deref().map(parse_url).transpose().context("--url")?;
-        Ok(Setup { inspector, published_at, chosen_by: ChosenBy::User, credentials })
+        Ok(Setup { inspector, published_at, chosen_by: ChosenBy::User, credentials, publisher: None })
     }
 
     fn gather(&self, setup: Setup) -> Result<Gatherer<'_>> {
-        let credentials = setup.credentials.clone();
+        let lock = setup.inspector.lock.clone();
         let own_files = self.input_files().chain(self.output_files().filter(|path| is_an_earlier_output(path)));
-        let mut gatherer = Gatherer::new(setup, &self.inspection.policy, own_files);
-        self.targets.iter().try_for_each(|target| gatherer.add_typed(target))?;
-        self.fleet.files.iter().try_for_each(|file| gatherer.add_file(file))?;
-        let is_under_flags = |entry: &&Entry| {
-            entry.setup.credentials == credentials
-                && (entry.setup.chosen_by == ChosenBy::User || !credentials.is_empty())
-        };
-        check_credentials(gatherer.entries.iter().filter(is_under_flags).map(Entry::target))?;
+        let mut gatherer =
+            Gatherer::new(setup, &self.inspection.policy, own_files.chain(self.inspection.output.sites()));
+        gatherer.add_all(&self.sources, lock.as_deref())?;
         Ok(gatherer)
     }
 
     fn input_files(&self) -> impl Iterator<Item = &Path> {
-        self.inspection.input_files().chain(self.fleet.files.iter().map(PathBuf::as_path))
+        self.inspection.input_files().chain(self.sources.input_files())
     }
 
     fn output_files(&self) -> impl Iterator<Item = &Path> {
-        let is_also_an_output = |path: &Path| self.inspection.output.output.contains(&(Format::Jsonl, path.into()));
+        let is_also_an_output = |path: &Path| self.inspection.output.files().any(|file| file == (Format::Jsonl, path));
         self.inspection.output_files().chain(self.fleet.resume.as_deref().filter(|path| !is_also_an_output(path)))
     }
 }

@@ -2,10 +2,12 @@
 
 use super::files::{cannot_write, create_stream, write_file_with};
 use super::output::{self, OutputOptions};
+use super::site::Site;
 use super::spool::{BUFFER_BYTES, Spool};
-use super::wording::presentation;
+use super::wording::{WORDING, presentation};
 use a2a_evidence_core::report::Report;
 use a2a_evidence_core::summary::{Facts, Summary, Tally};
+use a2a_evidence_render::site::{self, Agent};
 use a2a_evidence_render::{Format, Terminal, fleet};
 use anyhow::{Context, Result};
 use std::fs::File;
@@ -14,19 +16,26 @@ use std::path::{Path, PathBuf};
 
 /// Turns reports into entries. Shared by the threads that judge.
 #[derive(Clone)]
-pub struct Renderer(Vec<(Format, Terminal)>);
+pub struct Renderer {
+    kinds: Vec<(Format, Terminal)>,
+    sites: usize,
+}
 
 pub struct Rendered {
     position: usize,
     facts: Facts,
     entries: Vec<String>,
+    pages: Vec<Agent>,
 }
 
 impl Renderer {
     pub fn render(&self, report: &Report, position: usize) -> Rendered {
-        let entries =
-            self.0.iter().map(|(format, terminal)| fleet::entry(*format, report, position, presentation(*terminal)));
-        Rendered { position, facts: Facts::of(report), entries: entries.collect() }
+        let entries = self
+            .kinds
+            .iter()
+            .map(|(format, terminal)| fleet::entry(*format, report, position, presentation(*terminal)));
+        let pages = (0..self.sites).map(|_| site::agent(report, WORDING)).collect();
+        Rendered { position, pages, facts: Facts::of(report), entries: entries.collect() }
     }
 }
 
@@ -41,6 +50,7 @@ pub enum Files {
 
 pub struct Sinks {
     sinks: Vec<Sink>,
+    sites: Vec<Site>,
     renderer: Renderer,
     pub tally: Tally,
 }
@@ -65,11 +75,13 @@ enum State {
 impl Sinks {
     /// `journal`: a JSON Lines file that the caller keeps itself.
     pub fn open(options: &OutputOptions, files: Files, journal: Option<&Path>) -> Result<Self> {
-        let mut sinks = Self { sinks: Vec::new(), renderer: Renderer(Vec::new()), tally: Tally::default() };
-        for (format, path) in options.output.iter().filter(|(_, path)| Some(path.as_path()) != journal) {
+        let sites = options.sites().map(Site::open).collect::<Result<Vec<_>>>()?;
+        let renderer = Renderer { kinds: Vec::new(), sites: sites.len() };
+        let mut sinks = Self { sinks: Vec::new(), sites, renderer, tally: Tally::default() };
+        for (format, path) in options.files().filter(|(_, path)| Some(*path) != journal) {
             let stream =
-                (*format == Format::Jsonl && files == Files::Streamed).then(|| create_stream(path)).transpose()?;
-            sinks.add(*format, Terminal::default(), Some(path), stream.map(|file| Box::new(file) as _));
+                (format == Format::Jsonl && files == Files::Streamed).then(|| create_stream(path)).transpose()?;
+            sinks.add(format, Terminal::default(), Some(path), stream.map(|file| Box::new(file) as _));
         }
         let stream = (options.format == Format::Jsonl).then(|| Box::new(io::stdout()) as _);
         sinks.add(options.format, output::terminal(), None, stream);
@@ -83,7 +95,7 @@ impl Sinks {
 
     fn add(&mut self, format: Format, terminal: Terminal, path: Option<&Path>, stream: Option<Box<dyn Write>>) {
         let key = (format, if format == Format::Text { terminal } else { Terminal::default() });
-        let kinds = &mut self.renderer.0;
+        let kinds = &mut self.renderer.kinds;
         let entry = kinds.iter().position(|kind| *kind == key).unwrap_or_else(|| {
             kinds.push(key);
             kinds.len() - 1
@@ -101,12 +113,13 @@ impl Sinks {
 
     /// Whether anyone still reads the results.
     pub fn have_a_reader(&self) -> bool {
-        self.sinks.iter().any(|sink| !matches!(sink.state, State::Closed))
+        !self.sites.is_empty() || self.sinks.iter().any(|sink| !matches!(sink.state, State::Closed))
     }
 
     pub fn write(&mut self, rendered: Rendered) -> Result<()> {
         let decision = rendered.facts.decision;
         self.tally.add(rendered.facts);
+        self.sites.iter_mut().zip(rendered.pages).try_for_each(|(site, agent)| site.add(agent))?;
         self.sinks.iter_mut().try_for_each(|sink| {
             let entry = rendered.entries[sink.entry].as_bytes();
             let result = match &mut sink.state {
@@ -130,14 +143,14 @@ impl Sinks {
         let mut result = self.flush();
         let summary = self.tally.finish(missing);
         for mut sink in self.sinks {
-            let (format, terminal) = self.renderer.0[sink.entry];
+            let (format, terminal) = self.renderer.kinds[sink.entry];
             let State::Spooling(spool) = std::mem::replace(&mut sink.state, State::Closed) else { continue };
             result = result.and(match &sink.path {
                 Some(path) => write_file_with(path, |file| spool.assemble(file, format, &summary, terminal)),
                 None => sink.check(spool.assemble(output::stdout(), format, &summary, terminal)),
             });
         }
-        result.map(|()| summary)
+        self.sites.into_iter().map(|site| site.finish(&summary)).fold(result, Result::and).map(|()| summary)
     }
 }
 

@@ -51,10 +51,16 @@ impl Spool {
         let mut file = self.file.into_inner().map_err(io::IntoInnerError::into_error)?;
         out.write_all(fleet::opening(format, summary, presentation(terminal)).as_bytes())?;
         let (mut entry, mut written, mut listed) = (Vec::new(), 0, 0);
+        let ([before_passes, after_passes], mut is_among_passes) = (fleet::around_passes(format, summary), false);
         for piece in &self.pieces {
+            // The first entry is shown whatever its size.
+            if listed > 0 && written + u64::from(piece.length) > layout.most_bytes {
+                continue;
+            }
             written += u64::from(piece.length);
-            if written > layout.most_bytes {
-                break;
+            if piece.decision == Some(Decision::Pass) && !is_among_passes {
+                is_among_passes = true;
+                out.write_all(before_passes.as_bytes())?;
             }
             entry.resize(piece.length as usize, 0);
             file.seek(SeekFrom::Start(piece.start))?;
@@ -62,6 +68,9 @@ impl Spool {
             out.write_all(if listed > 0 { layout.separator } else { "" }.as_bytes())?;
             out.write_all(&entry)?;
             listed += 1;
+        }
+        if is_among_passes {
+            out.write_all(after_passes.as_bytes())?;
         }
         out.write_all(fleet::closing(format, summary, self.pieces.len() - listed, presentation(terminal)).as_bytes())?;
         out.flush()

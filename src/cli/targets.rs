@@ -1,19 +1,47 @@
 //! From the command line and targets files to the list of what to inspect.
 
+use super::credentials::{self, check_credentials};
 use super::earlier::load_baseline;
 use super::options::{PolicyOptions, load_keys, load_policy, read_text};
 use super::outcome::refuse;
+use super::runtime::block_on;
+use a2a_evidence_core::lock::Lock;
 use a2a_evidence_core::policy::Policy;
+use a2a_evidence_core::report::{Failure, Reason};
 use a2a_evidence_core::signature::KeySet;
 use a2a_evidence_core::{limits, text};
 use a2a_evidence_net::fleet::targets_file::{self, TargetSettings};
-use a2a_evidence_net::fleet::{Entry, Setup, folder};
-use a2a_evidence_net::{ChosenBy, Credentials, Location, parse_url};
+use a2a_evidence_net::fleet::{Entry, Setup, catalog, folder};
+use a2a_evidence_net::{ChosenBy, Credentials, Location, Target, local, parse_url};
 use anyhow::{Context, Result};
+use clap::Args;
 use std::collections::HashMap;
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+
+#[derive(Args)]
+pub struct Sources {
+    /// A URL, a bare host (HTTPS), a file, a folder, or - for standard input
+    #[arg(value_name = "TARGET")]
+    targets: Vec<OsString>,
+    /// A file of targets: one a line, or TOML with settings for each; repeatable
+    #[arg(long = "targets", id = "targets_files", value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// The cards of an ARD or AI Catalog document, or of a site that publishes one; repeatable
+    #[arg(long, value_name = "URL|FILE")]
+    catalog: Vec<String>,
+}
+
+impl Sources {
+    pub fn is_empty(&self) -> bool {
+        self.targets.is_empty() && self.files.is_empty() && self.catalog.is_empty()
+    }
+
+    pub fn input_files(&self) -> impl Iterator<Item = &Path> {
+        self.files.iter().map(PathBuf::as_path).chain(self.catalog.iter().map(Path::new))
+    }
+}
 
 /// Gathers entries, and loads each file that their settings name once.
 pub struct Gatherer<'a> {
@@ -45,7 +73,86 @@ impl<'a> Gatherer<'a> {
         }
     }
 
-    pub fn add_typed(&mut self, target: &OsStr) -> Result<()> {
+    /// Without other sources, the targets are the lock's entries.
+    pub fn add_all(&mut self, sources: &Sources, lock: Option<&Lock>) -> Result<()> {
+        sources.targets.iter().try_for_each(|target| self.add_typed(target))?;
+        sources.files.iter().try_for_each(|file| self.add_file(file))?;
+        if let Some(lock) = lock.filter(|_| sources.is_empty()) {
+            self.add_locked(lock)?;
+        }
+        let catalogs =
+            sources.catalog.iter().map(|text| Location::parse(text, Path::new(""))).collect::<Result<Vec<_>, _>>()?;
+        let credentials = &self.typed.credentials;
+        let is_under_flags = |entry: &&Entry| {
+            entry.setup.credentials == *credentials
+                && (entry.setup.chosen_by == ChosenBy::User || !credentials.is_empty())
+        };
+        let roots: Vec<Target> = catalogs
+            .into_iter()
+            .map(|location| Target::chosen(location).with_credentials(credentials.clone()))
+            .collect();
+        check_credentials(self.entries.iter().filter(is_under_flags).map(Entry::target).chain(roots.clone()))?;
+        roots.into_iter().try_for_each(|root| self.add_catalog(root))
+    }
+
+    fn add_locked(&mut self, lock: &Lock) -> Result<()> {
+        self.is_a_list = true;
+        for address in lock.entries().map(|entry| entry.address()) {
+            let location = match Location::parse(address, Path::new("")) {
+                Ok(location @ Location::Url(_)) if address.contains("://") => location,
+                _ if !address.starts_with("urn:") && !address.starts_with("catalog entry ") => {
+                    Location::File(address.into())
+                }
+                _ => {
+                    let failure = Failure::new(
+                        Reason::InvalidTarget,
+                        "This card is inline in a catalog. Give that with `--catalog`.",
+                    );
+                    Location::Unusable(Box::new((text::visible(address).into_owned(), failure)))
+                }
+            };
+            self.entries.push(Entry { location, setup: self.listed.clone() });
+        }
+        if self.entries.is_empty() { refuse("the lock file has no entry") } else { Ok(()) }
+    }
+
+    /// The flags' credentials go only to the cards on the catalog's own origin.
+    fn add_catalog(&mut self, root: Target) -> Result<()> {
+        self.is_a_list = true;
+        let mut reader = catalog::Reader::new(self.typed.inspector.network.clone(), root.clone());
+        let read = async {
+            match &root.location {
+                Location::Url(url) => reader.read_root(url).await,
+                Location::File(path) => reader.read(&local::read_file(path, limits::CATALOG_BYTES)?, None, 0),
+                _ => return refuse("give a URL or a file"),
+            }
+            .map(|()| None)
+            .or_else(|failure| if failure.reason.is_transient() { Ok(Some(failure)) } else { Err(failure) })
+            .map_err(Into::into)
+        };
+        // An outage is no mistake in the command.
+        if let Some(failure) = block_on(read)?.with_context(|| format!("cannot use the catalog {}", root.label()))? {
+            let location = Location::Unusable(Box::new((format!("catalog {}", root.label()), failure)));
+            reader.cards.push(catalog::Listed { location, publisher: None });
+        }
+        block_on(reader.read_nested())?;
+        if reader.cards.is_empty() {
+            return refuse(format!("the catalog {} lists no Agent Card", root.label()));
+        }
+        let mut setups = HashMap::new();
+        for catalog::Listed { location, publisher } in reader.cards {
+            let is_at_home =
+                matches!(&location, Location::Url(url) if root.url().is_some_and(|root| root.origin() == url.origin()));
+            let setup = setups.entry((publisher.clone(), is_at_home)).or_insert_with(|| {
+                let credentials = if is_at_home { root.credentials.clone() } else { Credentials::default() };
+                Arc::new(Setup { publisher, credentials, published_at: None, ..Setup::clone(&self.listed) })
+            });
+            self.entries.push(Entry { location, setup: setup.clone() });
+        }
+        Ok(())
+    }
+
+    fn add_typed(&mut self, target: &OsStr) -> Result<()> {
         let location = target
             .to_str()
             .map_or_else(|| Ok(Location::File(target.into())), |text| Location::parse(text, Path::new("")))?;
@@ -68,6 +175,9 @@ impl<'a> Gatherer<'a> {
                 let own_files: Vec<PathBuf> =
                     self.own_files.iter().filter_map(|path| path.canonicalize().ok()).collect();
                 cards.retain(|card| !matches!(card, Location::File(path) if is_one_of(path, &own_files)));
+                for site in own_files.iter().filter(|own| own.is_dir()) {
+                    cards.retain(|card| !matches!(card, Location::File(path) if path.canonicalize().is_ok_and(|path| path.starts_with(site))));
+                }
                 if cards.is_empty() {
                     return refuse(format!("the folder {} holds no .json card", path.display()));
                 }
@@ -78,7 +188,7 @@ impl<'a> Gatherer<'a> {
         Ok(())
     }
 
-    pub fn add_file(&mut self, path: &Path) -> Result<()> {
+    fn add_file(&mut self, path: &Path) -> Result<()> {
         self.is_a_list = true;
         let mut add = || {
             let text =
@@ -119,7 +229,7 @@ impl<'a> Gatherer<'a> {
         if let Some(url) = &settings.url {
             setup.published_at = Some(parse_url(url)?);
         }
-        let own = credentials(settings)?;
+        let own = credentials::of_target(settings, folder)?;
         if !own.is_empty() {
             let url = if let Location::Url(url) = location { Some(url) } else { setup.published_at.as_ref() };
             url.map(|url| own.for_url(url)).transpose()?;
@@ -152,24 +262,4 @@ fn cached<T: Clone>(
     let loaded = load(&path)?;
     cache.insert(path, loaded.clone());
     Ok(loaded)
-}
-
-fn credentials(settings: &TargetSettings) -> Result<Credentials> {
-    let value = |name: &Option<String>| match name.as_deref().map(|name| (name, std::env::var(name))) {
-        None => Ok(String::new()),
-        Some((_, Ok(value))) if !value.trim().is_empty() => Ok(value),
-        // A credential pasted in place of its variable's name is not repeated.
-        Some((name, _)) if name.contains(char::is_lowercase) => refuse("a variable that it names is not set"),
-        Some((name, _)) => refuse(format!("the variable {} is not set", text::quote(name))),
-    };
-    let mut credentials = Credentials::default();
-    for line in
-        [value(&settings.header_env)?, value(&settings.api_key_env)?].iter().flat_map(|lines| lines.trim().lines())
-    {
-        credentials.add_header(line)?;
-    }
-    if settings.bearer_token_env.is_some() {
-        credentials.add_bearer_token(&value(&settings.bearer_token_env)?)?;
-    }
-    Ok(credentials)
 }

@@ -5,6 +5,9 @@ use a2a_evidence_render::{Presentation, Terminal};
 
 pub const WORDING: Wording = Wording(&[
     (Advice::AcceptProfile, "pass `--accept-profile "),
+    (Advice::AddToLock, "add it with `a2a-evidence lock`"),
+    (Advice::GiveCertificate, "it needs a client certificate, from `--client-cert` and `--client-key`"),
+    (Advice::UpdateLock, "approve it with `a2a-evidence lock --update`"),
     (Advice::AllFindings, "`--format json` lists all"),
     (Advice::AllowPrivate, "Type it as the target, or add `--allow-private`."),
     (Advice::AllowSending, "This needs `--send`."),

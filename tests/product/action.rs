@@ -91,3 +91,14 @@ fn a_download_must_match_its_checksum() {
         assert!(outcome.exits(2).stdout.contains("does not match") && outputs.is_empty());
     }
 }
+
+#[test]
+#[ignore = "needs bash, jq and openssl"]
+fn a_lock_alone_scans_its_entries() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.json", card().to_string()).run("lock a.json --lock a2a.lock").text().exits(0);
+    step("inspect", &sandbox, &[("INPUT_LOCK", "a2a.lock")]).0.exits(0);
+    sandbox.write("a.json", card_with(json!({"description": "Something new."})).to_string());
+    assert_eq!(step("inspect", &sandbox, &[("INPUT_LOCK", "a2a.lock")]).1["result"], "fail");
+    assert!(sandbox.read("summary").contains("Something new."));
+}

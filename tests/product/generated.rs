@@ -18,6 +18,7 @@ fn schemas() {
     is_current("schemas/diff.schema.json", &schema::diff());
     is_current("schemas/summary.schema.json", &schema::summary());
     is_current("schemas/policy.schema.json", &schema::policy());
+    is_current("schemas/lock.schema.json", &schema::lock());
     #[cfg(feature = "serve")]
     is_current("schemas/openapi.json", &a2a_evidence_server::openapi());
 }

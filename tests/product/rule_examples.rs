@@ -6,6 +6,7 @@ use a2a_evidence::report::probe::{CheckStatus, Contact};
 use a2a_evidence::report::{Certificate, Finding};
 use a2a_evidence_core::capture::probe::{Observed, Probe, ProbedInterface};
 use a2a_evidence_core::evidence::{bundle, replay::replay};
+use a2a_evidence_core::lock::{Lock, Review};
 use a2a_evidence_core::rules::{Catalogue, Rule, Scope};
 use jiff::SignedDuration;
 
@@ -137,6 +138,19 @@ fn comparison(id: &str, is_bad: bool) -> Option<Scene> {
         "baseline-breaking" => since_baseline(json!({"skills": []})),
         "baseline-review" => since_baseline(json!({"description": "Something new."})),
         "baseline-harmless" => since_baseline(json!({"version": "9.9.9"})),
+        "lock-entry-missing" => {
+            let (mut scene, mut lock) = (Scene::of(&card()), Lock::default());
+            if let Review::New(entry) = lock.review(pick(is_bad, "other.json", "card.json"), &scene.clone().inspect()) {
+                lock.approve(entry);
+            }
+            lock.apply(Some("card.json"), &mut scene.capture);
+            scene
+        }
+        "catalog-publisher-mismatch" => {
+            let mut scene = Scene::of(&card()).published();
+            scene.capture.publisher = Some(pick(is_bad, "ample.com", "example.com").into());
+            scene
+        }
         "other-version-fails" => beside(json!({"name": null})),
         "other-version-differs" => beside(json!({"securityRequirements": null})),
         _ => return None,

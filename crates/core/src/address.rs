@@ -3,7 +3,6 @@
 use ipnet::{Ipv4Net, Ipv6Net};
 use std::fmt;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
-use std::ops::RangeInclusive;
 use url::{Host, Url};
 
 const fn v4(a: u8, b: u8, c: u8, prefix: u8) -> Ipv4Net {
@@ -35,6 +34,9 @@ const SPECIAL_V4: [Ipv4Net; 14] = [
 /// Azure's platform endpoint is reachable only from inside a virtual machine.
 const AZURE_PLATFORM: Ipv4Addr = Ipv4Addr::new(168, 63, 129, 16);
 
+/// RFC 6052: the last 32 bits are the IPv4 address that a gateway connects to.
+const NAT64: Ipv6Net = v6(0x64, 0xff9b, 96);
+
 const GLOBAL_UNICAST: Ipv6Net = v6(0x2000, 0, 3);
 const SPECIAL_V6: [Ipv6Net; 4] = [
     v6(0x2001, 0, 23),     // protocol assignments, with Teredo
@@ -52,6 +54,7 @@ const STAND_IN_SUFFIXES: [&str; 3] = ["example", "test", "invalid"];
 pub fn is_public(address: IpAddr) -> bool {
     match address {
         IpAddr::V4(ip) => ip != AZURE_PLATFORM && !SPECIAL_V4.iter().any(|net| net.contains(&ip)),
+        IpAddr::V6(ip) if NAT64.contains(&ip) => is_public(Ipv4Addr::from_bits(ip.to_bits() as u32).into()),
         IpAddr::V6(ip) => GLOBAL_UNICAST.contains(&ip) && !SPECIAL_V6.iter().any(|net| net.contains(&ip)),
     }
 }
@@ -91,15 +94,71 @@ impl OriginName {
         let is_bare = url.as_str() == url.origin().ascii_serialization() + "/" && !url.as_str().contains('*');
         (is_web(&url) && is_bare).then(|| Self::of(&url))
     }
+}
 
-    /// The origins on one host, under any scheme and port.
-    pub(crate) fn all_on_host_of(url: &Url) -> RangeInclusive<Self> {
-        Self { is_https: false, port: None, ..Self::of(url) }..=Self {
-            is_https: true,
-            port: Some(u16::MAX),
-            ..Self::of(url)
+/// The URLs that a pin is for: an origin, whose host may be `*.example.com`, and a path.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct UrlPattern {
+    origin: OriginName,
+    path: Vec<String>,
+}
+
+/// Servers differ in what they take for the same path, and no spelling may lead out from under a pin.
+fn segments(path: &str) -> Vec<String> {
+    let decoded = percent_encoding::percent_decode_str(path).decode_utf8_lossy().to_lowercase();
+    let mut segments = Vec::new();
+    for segment in decoded.split(['/', '\\']).filter_map(|segment| segment.split(';').next()) {
+        match segment {
+            "" | "." => {}
+            ".." => _ = segments.pop(),
+            _ => segments.push(segment.to_owned()),
         }
     }
+    segments
+}
+
+impl UrlPattern {
+    /// `None` unless `origin` is one web origin, with at most a leading `*.`.
+    pub(crate) fn new(origin: &str, path: &str) -> Option<Self> {
+        let mut name = OriginName::parse(&origin.replacen("://*.", "://", 1))?;
+        if origin.contains("://*.") {
+            name.host.insert_str(0, "*.");
+        }
+        Some(Self { origin: name, path: segments(path) })
+    }
+
+    /// Reads what `Display` writes.
+    pub(crate) fn parse(text: &str) -> Option<Self> {
+        let (origin, path) = text.split_at(text.match_indices('/').nth(2).map_or(text.len(), |(at, _)| at));
+        Self::new(origin, path)
+    }
+
+    pub(crate) fn matches(&self, url: &Url) -> bool {
+        (self.origin.is_https, self.origin.port) == (url.scheme() == "https", url.port()) && self.is_near(url)
+    }
+
+    /// Whether it would match under another scheme or port.
+    pub(crate) fn is_near(&self, url: &Url) -> bool {
+        host_matches(host_name(url), &self.origin.host)
+            && (self.path.is_empty() || segments(url.path()).starts_with(&self.path))
+    }
+
+    /// Greater for the narrower of two patterns that match one URL.
+    pub(crate) fn narrowness(&self) -> impl Ord + use<> {
+        (!self.origin.host.starts_with('*'), self.origin.host.len(), self.path.len())
+    }
+}
+
+impl fmt::Display for UrlPattern {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{}", self.origin)?;
+        self.path.iter().try_for_each(|segment| write!(formatter, "/{}", segment.replace('%', "%25")))
+    }
+}
+
+/// `*.example.com` matches any subdomain, and not the domain itself.
+pub fn host_matches(host: &str, pattern: &str) -> bool {
+    pattern.strip_prefix("*.").map_or(host == pattern, |domain| is_below(host, domain))
 }
 
 impl fmt::Display for OriginName {
@@ -161,7 +220,7 @@ mod tests {
     fn their_neighbours_are() {
         let public = "1.0.0.0 9.255.255.255 11.0.0.0 100.63.255.255 100.128.0.0 126.255.255.255 \
             128.0.0.0 169.253.255.255 172.15.255.255 172.32.0.0 192.0.1.1 192.169.0.0 198.17.255.255 \
-            198.20.0.0 223.255.255.255 2001:200::1 2001:db9::1 2003::1 2606:4700::1 3fff:1000::1";
+            198.20.0.0 223.255.255.255 2001:200::1 2001:db9::1 2003::1 2606:4700::1 64:ff9b::808:808 3fff:1000::1";
         for address in public.split_whitespace() {
             assert!(is_public(address.parse().unwrap()), "{address}");
         }

@@ -31,6 +31,9 @@ pub enum Advice {
     SupplyKey,
     TrustAuthority,
     TrustCertificate,
+    AddToLock,
+    GiveCertificate,
+    UpdateLock,
 }
 
 impl Advice {
@@ -38,6 +41,9 @@ impl Advice {
     pub fn phrase(self) -> &'static str {
         match self {
             Self::AcceptProfile => "accept the profile `",
+            Self::AddToLock => "add it to the lock file",
+            Self::GiveCertificate => "it needs a client certificate",
+            Self::UpdateLock => "approve it by updating the lock file",
             Self::AllFindings => "the JSON report lists all",
             Self::AllowPrivate => "Only an address that you chose yourself may be private.",
             Self::AllowSending => "This needs leave to send a message.",

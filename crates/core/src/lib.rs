@@ -23,6 +23,7 @@ pub mod toml_file;
 
 pub mod card;
 
+mod expression;
 pub mod masked;
 pub mod signature;
 
@@ -44,4 +45,8 @@ pub mod evidence;
 
 #[warn(missing_docs)]
 pub mod inspection;
+
+#[warn(missing_docs)]
+pub mod lock;
+
 pub mod schema;

@@ -121,3 +121,21 @@ pub const SNAPSHOTS_PER_AGENT: usize = 200;
 
 /// Lines of a card that a page shows.
 pub const LISTED_LINES: usize = 5000;
+
+/// Of a policy's own. With the next two, this bounds the time that a hostile card can make them take.
+pub const CUSTOM_RULES: usize = 100;
+pub const EXPRESSION_BYTES: usize = 4096;
+/// For one rule on one reading of a card. A step is a value, or 16 bytes of text, that is looked at.
+pub const EXPRESSION_STEPS: usize = 1_000_000;
+/// In a card with its defaults filled in. Real cards have a few hundred.
+pub const EXPRESSION_VALUES: usize = 150_000;
+
+/// 10,000 usual cards take a fifth of this.
+pub const LOCK_BYTES: usize = 256 * 1024 * 1024;
+
+/// One catalog document, which may hold its cards inline.
+pub const CATALOG_BYTES: usize = 8 * 1024 * 1024;
+/// These three are for a catalog with all that is nested in it.
+pub const CATALOG_DEPTH: usize = 4;
+pub const CATALOGS: usize = 32;
+pub const CATALOG_CARDS: usize = 10_000;

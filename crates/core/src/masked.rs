@@ -68,6 +68,11 @@ impl<'a> MaskedCard<'a> {
         self.known.mask_message(message)
     }
 
+    /// A value of the card without any known credential.
+    pub fn scrub_whole(&self, text: &str) -> String {
+        self.known.mask(text)
+    }
+
     pub fn abridge(&self, text: &str, count: usize) -> String {
         text::abridge(&self.known.mask_abridged(text), count)
     }

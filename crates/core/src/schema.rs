@@ -1,5 +1,6 @@
 //! The JSON Schemas in `schemas/`, made from the types.
 
+use crate::lock::file::{Entry, LockFile};
 use crate::policy::PolicyFile;
 use crate::report::{Comparison, Report};
 use crate::summary::Summary;
@@ -28,4 +29,9 @@ pub fn summary() -> String {
 /// Of a policy file.
 pub fn policy() -> String {
     text_of::<PolicyFile>(SchemaSettings::draft2020_12())
+}
+
+/// Of a lock file.
+pub fn lock() -> String {
+    text_of::<LockFile<Entry>>(SchemaSettings::draft2020_12())
 }

@@ -1,17 +1,40 @@
 //! Request headers that belong to one origin. No error or `Debug` output shows a value.
 
+use crate::oauth::OAuthClient;
+use crate::route::Network;
+use crate::target::ChosenBy;
+use crate::tls;
 use a2a_evidence_core::address;
+use a2a_evidence_core::report::{Failure, Reason};
 use a2a_evidence_core::secrets::has_random_run;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use percent_encoding::percent_decode_str;
 use reqwest::header::{AUTHORIZATION, COOKIE, HeaderMap, HeaderName, HeaderValue};
+use rustls::sign::CertifiedKey;
+use std::sync::Arc;
 use url::Url;
 
-/// Request headers for one origin. No error or `Debug` output shows their values.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+/// Request headers, a client certificate or an OAuth client, for one origin. No error or `Debug` output shows them.
+#[derive(Clone, Default)]
 pub struct Credentials {
     headers: HeaderMap,
+    pub(crate) certificate: Option<Arc<CertifiedKey>>,
+    oauth: Option<Arc<OAuthClient>>,
+}
+
+impl std::fmt::Debug for Credentials {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.debug_struct("Credentials").finish_non_exhaustive()
+    }
+}
+
+impl PartialEq for Credentials {
+    fn eq(&self, other: &Self) -> bool {
+        let [own, theirs] =
+            [self, other].map(|side| (&side.headers, side.certificate_id(), side.oauth.as_ref().map(Arc::as_ptr)));
+        own == theirs
+    }
 }
 
 /// Why a credential cannot be used.
@@ -35,6 +58,9 @@ pub enum CredentialError {
     /// The URL is plain HTTP beyond loopback.
     #[error("credentials are not sent over plain HTTP beyond loopback; use an https:// URL")]
     PlainHttp,
+    /// The client certificate or its key has this fault.
+    #[error("{0}")]
+    Certificate(&'static str),
 }
 
 impl Credentials {
@@ -54,6 +80,42 @@ impl Credentials {
         self.add(AUTHORIZATION, "Bearer ", token)
     }
 
+    /// Adds a client certificate for mutual TLS: its chain and its private key, each in PEM.
+    pub fn set_certificate(&mut self, chain: &[u8], key: &[u8]) -> Result<(), CredentialError> {
+        self.certificate = Some(tls::client_certificate(chain, key).map_err(CredentialError::Certificate)?.into());
+        Ok(())
+    }
+
+    /// Adds a client whose token is sent as `Authorization: Bearer`. Clones share its tokens.
+    pub fn set_oauth_client(&mut self, client: Arc<OAuthClient>) -> Result<(), CredentialError> {
+        if self.headers.contains_key(AUTHORIZATION) {
+            return Err(CredentialError::Repeated(AUTHORIZATION));
+        }
+        self.oauth = Some(client);
+        Ok(())
+    }
+
+    /// The same, with the OAuth client's current token among the headers.
+    pub(crate) async fn with_token(&self, network: &Arc<Network>, chosen_by: ChosenBy) -> Result<Self, Failure> {
+        let mut ready = self.clone();
+        if let Some(client) =
+            self.oauth.as_ref().filter(|_| !network.offline && !self.headers.contains_key(AUTHORIZATION))
+        {
+            let unusable = |_| Failure::new(Reason::WrongDocument, "The OAuth token is not fit for a header.");
+            ready.add_bearer_token(&client.token(network, chosen_by).await?).map_err(unusable)?;
+        }
+        Ok(ready)
+    }
+
+    /// Whether there is a client certificate.
+    pub fn has_certificate(&self) -> bool {
+        self.certificate.is_some()
+    }
+
+    pub(crate) fn certificate_id(&self) -> Option<&[u8]> {
+        Some(self.certificate.as_ref()?.cert.first()?)
+    }
+
     fn add(&mut self, name: HeaderName, scheme: &str, secret: &str) -> Result<(), CredentialError> {
         if secret.trim().is_empty() {
             return Err(CredentialError::Empty);
@@ -69,7 +131,7 @@ impl Credentials {
 
     /// Whether there are none.
     pub fn is_empty(&self) -> bool {
-        self.headers.is_empty()
+        self.headers.is_empty() && self.certificate.is_none() && self.oauth.is_none()
     }
 
     /// These credentials, with the URL's user and password as Basic authentication, if they may go there.
@@ -93,7 +155,7 @@ impl Credentials {
     /// The values that must not come back out, even if a server echoes them.
     pub fn secrets(&self) -> Vec<String> {
         const PUBLIC: [&str; 5] = ["accept", "accept-language", "user-agent", "a2a-version", "a2a-extensions"];
-        let mut secrets = Vec::new();
+        let mut secrets = Vec::from_iter(self.oauth.iter().map(|client| client.secret.clone()));
         for (name, value) in self.headers.iter().filter(|(name, _)| !PUBLIC.contains(&name.as_str())) {
             let value = String::from_utf8_lossy(value.as_bytes());
             secrets.extend(secret_parts(&value, name).into_iter().map(str::to_owned));

@@ -1,13 +1,16 @@
 //! Names the cause of a failed request, and the next step.
 
+use crate::body::read_body;
 use crate::guard::GuardError;
 use a2a_evidence_core::advice::Advice;
+use a2a_evidence_core::encoding;
 use a2a_evidence_core::report::{Failure, Reason};
-use a2a_evidence_core::text::quote;
-use reqwest::StatusCode;
-use rustls::CertificateError;
+use a2a_evidence_core::text::{quote, quote_up_to};
+use reqwest::{Response, StatusCode};
+use rustls::{AlertDescription, CertificateError};
 use std::error::Error;
 use std::io::{self, ErrorKind};
+use std::time::Duration;
 use url::Url;
 
 fn place(url: &Url) -> String {
@@ -80,6 +83,13 @@ fn tls_cause(error: &rustls::Error) -> String {
                 Advice::TrustCertificate
             )
         }
+        rustls::Error::AlertReceived(AlertDescription::CertificateRequired) => format!("{}.", Advice::GiveCertificate),
+        rustls::Error::AlertReceived(
+            AlertDescription::UnknownCA
+            | AlertDescription::BadCertificate
+            | AlertDescription::CertificateExpired
+            | AlertDescription::CertificateUnknown,
+        ) => "it sent an alert that it refuses the client certificate, or the lack of one.".into(),
         rustls::Error::InvalidMessage(_) => {
             "the server does not speak TLS on this port. For plain HTTP, write `http://`.".into()
         }
@@ -97,6 +107,40 @@ pub fn status(status: StatusCode, had_credentials: bool) -> Failure {
     };
     let name = status.canonical_reason().map(|name| format!(" {name}")).unwrap_or_default();
     Failure::new(reason, format!("The server answered {}{name}.{next}", status.as_u16()))
+}
+
+/// [`status`], with what the response itself says.
+pub(crate) async fn refusal(response: Response, had_credentials: bool) -> Failure {
+    const REASON_BYTES: usize = 4096;
+    const REASON_TIME: Duration = Duration::from_millis(250);
+    let (code, headers) = (response.status(), response.headers());
+    let is_challenge = |name: &&str| headers.get(*name).is_some_and(|value| value == "challenge" || value == "captcha");
+    if ["cf-mitigated", "x-amzn-waf-action", "x-vercel-mitigated"].iter().any(is_challenge) {
+        let message = format!(
+            "The server answered {} with a bot challenge, which blocks every A2A client too. Exempt the card's path from it.",
+            code.as_u16()
+        );
+        return Failure::new(Reason::HttpStatus, message);
+    }
+    let failure = status(code, had_credentials);
+    if failure.reason == Reason::NotFound {
+        return failure;
+    }
+    let body = tokio::time::timeout(REASON_TIME, read_body(response, REASON_BYTES, async {})).await;
+    match body.ok().and_then(Result::ok).and_then(|body| stated_reason(&encoding::decode_lossy(&body))) {
+        Some(reason) => Failure::new(failure.reason, format!("{failure} It says: {}.", quote_up_to(&reason, 200))),
+        None => failure,
+    }
+}
+
+/// The message of a JSON error, or one line of plain text.
+fn stated_reason(body: &str) -> Option<String> {
+    const PLACES: [&str; 7] =
+        ["/error/message", "/error_description", "/message", "/Message", "/detail", "/error", "/title"];
+    match serde_json::from_str::<serde_json::Value>(body) {
+        Ok(error) => PLACES.iter().find_map(|place| error.pointer(place)?.as_str()).map(str::to_owned),
+        Err(_) => Some(body.trim().to_owned()).filter(|text| !text.is_empty() && !text.contains(['<', '\n'])),
+    }
 }
 
 pub fn too_large(limit: usize) -> Failure {

@@ -20,8 +20,10 @@ const VERSION_HEADER: &str = "a2a-version";
 const FIRST_BACKOFF: Duration = Duration::from_millis(250);
 
 pub struct Session<'a> {
-    route: &'a Route,
+    pub(crate) route: &'a Route,
     network: &'a Network,
+    /// For one answer.
+    pub(crate) most_bytes: usize,
     credentials: Credentials,
     secrets: Vec<String>,
     deadline: Instant,
@@ -67,7 +69,13 @@ impl<'a> Session<'a> {
         let credentials = own_url.and_then(|url| target.credentials.for_url(url).ok()).unwrap_or_default();
         let secrets = target.secrets();
         let deadline = Instant::now() + limits::inspection_time(route.network.retrieval_time());
-        Self { route, network: &route.network, credentials, secrets, deadline }
+        Self { route, network: &route.network, most_bytes: limits::DOCUMENT_BYTES, credentials, secrets, deadline }
+    }
+
+    /// Under the same deadline.
+    pub(crate) fn without_credentials_on<'r>(&self, route: &'r Route) -> Session<'r> {
+        let (most_bytes, deadline, secrets) = (self.most_bytes, self.deadline, self.secrets.clone());
+        Session { route, network: &route.network, most_bytes, credentials: Credentials::default(), secrets, deadline }
     }
 
     pub fn deadline(&self) -> Instant {
@@ -82,7 +90,13 @@ impl<'a> Session<'a> {
     pub fn standing(&self) -> String {
         match self.credentials.is_empty() {
             true => format!("{:?}", self.route.chosen_by),
-            false => sha256_hex(format!("{:?}", (self.route.chosen_by, &self.route.origin, &self.secrets)).as_bytes()),
+            false => sha256_hex(
+                format!(
+                    "{:?}",
+                    (self.route.chosen_by, &self.route.origin, &self.secrets, self.credentials.certificate_id())
+                )
+                .as_bytes(),
+            ),
         }
     }
 
@@ -144,13 +158,13 @@ impl<'a> Session<'a> {
                 progress.retry_after = retry_after(&response);
                 if !matches!(status, StatusCode::OK | StatusCode::NON_AUTHORITATIVE_INFORMATION) {
                     let had_credentials = url.origin() == self.route.origin && !self.credentials.is_empty();
-                    return Err(explain::status(status, had_credentials));
+                    return Err(explain::refusal(response, had_credentials).await);
                 }
                 let delivery = self.delivery(first, &url, &response, progress);
                 progress.is_json = delivery.is_json();
                 progress.is_html = matches!(delivery.media_type().as_str(), "text/html" | "application/xhtml+xml");
                 return Ok(Document {
-                    bytes: read_body(response, limits::DOCUMENT_BYTES, async {}).await?,
+                    bytes: read_body(response, self.most_bytes, async {}).await?,
                     delivery: Some(delivery),
                 });
             }

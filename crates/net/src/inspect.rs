@@ -3,12 +3,13 @@
 use crate::http::Session;
 use crate::keys::{self, KeyCache};
 use crate::route::{Network, Route};
-use crate::target::{Location, Target};
+use crate::target::{ChosenBy, Location, Target};
 use crate::{discovery, local};
 use a2a_evidence_core::advice::Advice;
 use a2a_evidence_core::capture::{Baseline, Capture, Document};
 use a2a_evidence_core::inspection::Collected;
 use a2a_evidence_core::judge::key_sets_to_fetch;
+use a2a_evidence_core::lock::Lock;
 use a2a_evidence_core::policy::Policy;
 use a2a_evidence_core::report::{Failure, Reason, Report, SourceKind};
 use a2a_evidence_core::secrets::redact_url;
@@ -16,6 +17,7 @@ use a2a_evidence_core::signature::KeySet;
 use futures_util::future::join_all;
 use jiff::Timestamp;
 use std::sync::Arc;
+use url::Url;
 
 /// A policy, with the keys and the network settings to apply it with.
 ///
@@ -28,6 +30,8 @@ pub struct Inspector {
     pub keys: Option<Arc<KeySet>>,
     /// An approved card. Changes since then that need approval fail.
     pub baseline: Option<Arc<Baseline>>,
+    /// Each target is held to its entry there, in place of `baseline`. One without an entry fails.
+    pub lock: Option<Arc<Lock>>,
     /// How cards and keys are retrieved.
     pub network: Arc<Network>,
     /// For one run over many cards. It never notices a rotation.
@@ -54,10 +58,8 @@ impl Inspector {
 
     /// The first half of an inspection: retrieves the card, and the key sets that its signatures may use.
     pub async fn collect(&self, target: &Target) -> Collected {
-        match target.url() {
-            Some(url) if self.needs_network(target) => {
-                collect_on(&Route::new(self.network.clone(), url, target.chosen_by), self, target).await
-            }
+        match Route::to(self.network.clone(), target) {
+            Some(route) if self.needs_network(target) => collect_on(&route, self, target).await,
             _ => self.collect_offline(target),
         }
     }
@@ -80,22 +82,34 @@ impl Inspector {
 
     /// Whether [`Self::collect`] could find more than [`Self::collect_offline`].
     pub fn needs_network(&self, target: &Target) -> bool {
-        matches!(target.location, Location::Url(_)) || (target.published_at.is_some() && self.keys.is_none())
+        let may_fetch_keys = self.keys.is_none() || self.policy.key_urls().next().is_some();
+        target.url().is_some() && (matches!(target.location, Location::Url(_)) || may_fetch_keys)
     }
 
     fn collected(&self, target: &Target, kind: SourceKind, card: Result<Document, Failure>) -> Collected {
-        let capture = Capture {
+        let mut capture = Capture {
+            publisher: target.publisher.clone(),
             requested_url: target.url().map(redact_url),
             supplied_keys: self.keys.clone(),
             baseline: self.baseline.clone(),
             ..Capture::new(target.label(), kind, card, target.time.unwrap_or_else(Timestamp::now))
         };
+        if let Some(lock) = &self.lock {
+            lock.apply(target.address().as_deref(), &mut capture);
+        }
         Collected { capture, policy: self.policy.clone() }
     }
 }
 
 /// [`Inspector::collect`] over connections that others share. `route` must be for the target's origin.
 pub async fn collect_on(route: &Route, inspector: &Inspector, target: &Target) -> Collected {
+    let target = &match target.with_token(&inspector.network).await {
+        Ok(ready) => ready,
+        Err(failure) if matches!(target.location, Location::Url(_)) => {
+            return inspector.collected(target, SourceKind::Url, Err(failure));
+        }
+        Err(failure) => return inspector.collected(target, SourceKind::File, Err(failure)),
+    };
     let session = Session::new(route, target);
     let mut collected = match &target.location {
         Location::Url(url) => {
@@ -124,9 +138,17 @@ pub async fn collect_keys(
 ) {
     let mut urls = key_sets_to_fetch(beside.unwrap_or(capture), &inspector.policy);
     urls.retain(|url| !capture.key_sets.iter().any(|had| had.is_of(url)));
-    let fetch = async |url| match &inspector.key_cache {
-        Some(cache) => cache.fetch(session, url).await,
-        None => keys::fetch(session, url).await,
+    let fetch = async |url: &Url| {
+        // The user chose a pin's URL, and it has no claim to the credentials of another origin.
+        let is_elsewhere =
+            url.origin() != session.route.origin && inspector.policy.key_urls().any(|pinned| pinned == url);
+        let own_route = is_elsewhere.then(|| Route::new(inspector.network.clone(), url, ChosenBy::User));
+        let own_session = own_route.as_ref().map(|route| session.without_credentials_on(route));
+        let session = own_session.as_ref().unwrap_or(session);
+        match &inspector.key_cache {
+            Some(cache) => cache.fetch(session, url).await,
+            None => keys::fetch(session, url).await,
+        }
     };
     // Together, so that a stalled key set cannot use up the time of the others.
     for (retrieval, attempts) in join_all(urls.iter().map(fetch)).await {

@@ -16,6 +16,8 @@ mod inspect;
 mod keys;
 pub mod local;
 #[warn(missing_docs)]
+mod oauth;
+#[warn(missing_docs)]
 mod route;
 #[warn(missing_docs)]
 mod target;
@@ -27,6 +29,7 @@ pub use credentials::{CredentialError, Credentials};
 pub use http::{Session, backoff, redirect_target, retry_after};
 pub use inspect::{Inspector, collect_keys, collect_on};
 pub use keys::KeyCache;
-pub use route::{Network, Route};
+pub use oauth::OAuthClient;
+pub use route::{Manner, Network, Route};
 pub use target::{ChosenBy, Location, Target, TargetError, parse_url};
 pub use tls::{Roots, RootsError};

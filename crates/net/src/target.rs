@@ -1,6 +1,7 @@
 //! What to inspect, and on whose word.
 
 use crate::Credentials;
+use crate::route::Network;
 use a2a_evidence_core::report::Failure;
 use a2a_evidence_core::secrets::{self, redact_url};
 use a2a_evidence_core::text::quote;
@@ -25,6 +26,8 @@ pub struct Target {
     pub credentials: Credentials,
     /// When the card was obtained, if not now.
     pub time: Option<Timestamp>,
+    /// The domain under which a catalog lists it.
+    pub publisher: Option<String>,
 }
 
 /// Whose choice a URL was.
@@ -88,10 +91,11 @@ fn has_scheme(text: &str) -> bool {
     text.split_once("://").is_some_and(|(scheme, _)| !scheme.contains(['/', '?']))
 }
 
-fn names_a_credential(parameter: &str) -> bool {
+/// LangGraph's `assistant_id` is random, and is in the card's own endpoint.
+fn is_a_credential(parameter: &str, value: &str) -> bool {
     const WORDS: [&str; 9] = ["auth", "code", "credential", "jwt", "key", "pass", "secret", "sig", "token"];
     let name = parameter.to_ascii_lowercase();
-    WORDS.iter().any(|word| name.contains(word))
+    WORDS.iter().any(|word| name.contains(word)) || (secrets::has_random_run(value) && name != "assistant_id")
 }
 
 /// A mistyped file name must not become a DNS query.
@@ -151,6 +155,7 @@ impl Target {
             chosen_by: ChosenBy::User,
             credentials: Credentials::default(),
             time: None,
+            publisher: None,
         }
     }
 
@@ -208,8 +213,7 @@ impl Target {
         let Some(url) = self.url() else { return Vec::new() };
         let sent = self.credentials.for_url(url).unwrap_or_else(|_| self.credentials.clone());
         // Any other value is a setting, such as a tenant, and masking it would garble the card.
-        let in_query =
-            url.query_pairs().filter(|(name, value)| names_a_credential(name) || secrets::has_random_run(value));
+        let in_query = url.query_pairs().filter(|(name, value)| is_a_credential(name, value));
         let mut all = sent.secrets();
         all.extend(in_query.map(|(_, value)| value.into_owned()));
         // A form writes a space as a plus, and a reader of forms undoes that.
@@ -220,6 +224,25 @@ impl Target {
             .collect();
         all.extend(in_forms);
         all
+    }
+
+    /// The same target, with a token from its OAuth client if it has one.
+    pub async fn with_token(&self, network: &Arc<Network>) -> Result<Self, Failure> {
+        Ok(Self { credentials: self.credentials.with_token(network, self.chosen_by).await?, ..self.clone() })
+    }
+
+    /// What a lock file calls it. `None` for standard input, and for a URL with a credential in its query.
+    pub fn address(&self) -> Option<String> {
+        match (self.url(), &self.location) {
+            (Some(url), _) if url.query_pairs().any(|(name, value)| is_a_credential(&name, &value)) => None,
+            (Some(url), _) => {
+                let mut bare = url.clone();
+                let _ = (bare.set_username(""), bare.set_password(None));
+                Some(bare.into())
+            }
+            (None, Location::Stdin) => None,
+            (None, location) => Some(location.label().replace('\\', "/")),
+        }
     }
 
     /// The target as reports name it.

@@ -8,8 +8,9 @@ use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, Server
 use rustls::client::{Resumption, WebPkiServerVerifier, verify_server_name};
 use rustls::crypto::{self, CryptoProvider};
 use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
+use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
+use rustls::sign::{CertifiedKey, SingleCertAndKey};
 use rustls::{CertificateError, ClientConfig, DigitallySignedStruct, Error, RootCertStore, SignatureScheme};
 use std::env;
 use std::path::PathBuf;
@@ -78,12 +79,36 @@ pub struct TlsClient {
 
 impl TlsClient {
     /// `last_leaf` is for tunnels through a proxy, whose certificate reqwest does not report.
-    pub fn config(&self, last_leaf: Option<LastLeaf>) -> ClientConfig {
+    pub fn config(&self, last_leaf: Option<LastLeaf>, certificate: Option<Arc<CertifiedKey>>) -> ClientConfig {
         let mut config = self.config.clone();
+        if let Some(certificate) = certificate {
+            config.client_auth_cert_resolver = Arc::new(SingleCertAndKey::from(certificate));
+        }
         if last_leaf.is_some() {
             config.dangerous().set_certificate_verifier(Arc::new(Verifier { last_leaf, ..self.verifier.clone() }));
         }
         config
+    }
+}
+
+pub(crate) fn client_certificate(chain: &[u8], key: &[u8]) -> Result<CertifiedKey, &'static str> {
+    let [chain, key] = [chain, key].map(encoding::decode_lossy);
+    let chain: Vec<_> = CertificateDer::pem_slice_iter(chain.as_bytes()).collect::<Result<_, _>>().unwrap_or_default();
+    if chain.is_empty() {
+        return Err("the certificate file holds no PEM certificate, or a damaged one");
+    }
+    let key = PrivateKeyDer::from_pem_slice(key.as_bytes())
+        .map_err(|_| "the key file holds no unencrypted PEM private key")?;
+    let key = provider()
+        .key_provider
+        .load_private_key(key)
+        .map_err(|_| "the key is not a P-256, P-384, Ed25519 or RSA key")?;
+    let certified = CertifiedKey::new(chain, key);
+    match certified.keys_match() {
+        Err(Error::InconsistentKeys(rustls::InconsistentKeys::KeyMismatch)) => {
+            Err("the key does not belong to the certificate")
+        }
+        _ => Ok(certified),
     }
 }
 

@@ -86,6 +86,11 @@ impl<'a> Client<'a> {
         loop {
             let reply =
                 self.exchange(call).next().await.unwrap_or_else(|| Reply::Foreign("an empty stream".to_owned()));
+            if let Reply::Unreachable(Failure { reason: Reason::Tls | Reason::Connection, .. }) = reply
+                && self.channel.wire.hides_its_certificate
+            {
+                return Reply::Unauthorized { how: "a refused TLS handshake".to_owned(), misused_code: None };
+            }
             let pause = match &reply {
                 Reply::RateLimited { retry_after } => Some(retry_after.unwrap_or(backoff(tried))),
                 Reply::Unreachable(failure) if failure.reason.is_worth_retrying() => Some(backoff(tried)),

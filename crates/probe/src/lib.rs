@@ -32,8 +32,9 @@ use futures_util::future::join_all;
 
 /// Collects as `scan` does, then runs the checks on every interface of the card.
 pub async fn collect(inspector: &Inspector, target: &Target, options: &Options) -> Collected {
-    let Some(url) = target.url() else { return inspector.collect_offline(target) };
-    let route = Route::new(inspector.network.clone(), url, target.chosen_by);
+    let Some(route) = Route::to(inspector.network.clone(), target) else { return inspector.collect_offline(target) };
+    // If there is no token, collecting says why.
+    let target = &target.with_token(&inspector.network).await.unwrap_or_else(|_| target.clone());
     let mut collected = collect_on(&route, inspector, target).await;
     let capture = &mut collected.capture;
     capture.withheld.extend(options.access.secrets());

@@ -4,7 +4,7 @@ use crate::turn::Turn;
 use a2a_evidence_core::report::{Failure, Reason};
 use a2a_evidence_core::secrets::{self, KnownSecrets, MASK};
 use a2a_evidence_core::{digest, limits, text};
-use a2a_evidence_net::{Credentials, Route, Target, explain, read_body};
+use a2a_evidence_net::{Credentials, Manner, Route, Target, explain, read_body};
 use futures_util::StreamExt;
 use futures_util::stream::{self, BoxStream};
 use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
@@ -63,6 +63,8 @@ pub struct Wire<'a> {
     /// `None` when this endpoint may not have them.
     credentials: Option<Credentials>,
     were_given: bool,
+    /// The endpoint has been reached with a client certificate, which this wire leaves out on purpose.
+    pub(crate) hides_its_certificate: bool,
     pub turn: Arc<Turn>,
     secrets: Arc<[String]>,
 }
@@ -79,6 +81,7 @@ impl<'a> Wire<'a> {
             access,
             credentials: (is_named && is_private).then_some(own),
             were_given,
+            hides_its_certificate: false,
             secrets,
             turn: Arc::default(),
         }
@@ -95,8 +98,14 @@ impl<'a> Wire<'a> {
         self.credentials.is_none() && self.were_given
     }
 
+    /// The client certificate goes where the other credentials do.
+    pub fn client(&self, url: &Url, is_http2_only: bool) -> Result<&'a reqwest::Client, Failure> {
+        self.route.client_for(url, Manner { is_http2_only, shows_certificate: self.credentials.is_some() })
+    }
+
     pub fn anonymous(&self) -> Self {
-        Self { credentials: None, ..self.clone() }
+        let hides_its_certificate = self.credentials.as_ref().is_some_and(Credentials::has_certificate);
+        Self { credentials: None, hides_its_certificate, ..self.clone() }
     }
 
     pub fn headers(&self, own: &[(&'static str, &'static str)], body: &[u8]) -> HeaderMap {
@@ -120,7 +129,7 @@ impl<'a> Wire<'a> {
         let Request { method, url, headers, body } = request;
         let headers = self.headers(&headers, &body);
         self.show(true, || format!("{method} {}", secrets::redact_url(&url)), &headers, &body);
-        let builder = self.route.client(&url)?.request(method, url.clone()).headers(headers);
+        let builder = self.client(&url, false)?.request(method, url.clone()).headers(headers);
         let sent = if body.is_empty() { builder } else { builder.body(body) }.send().await;
         sent.map_err(|error| explain::request_error(&error.without_url(), &url, self.route.is_proxied(&url)))
     }

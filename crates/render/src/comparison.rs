@@ -4,7 +4,7 @@ use crate::markdown::prose;
 use crate::terminal::{BOLD, DIM, PLAIN, Page, Terminal};
 use crate::text::{label, tone_style};
 use crate::view::{Tone, literal};
-use a2a_evidence_core::report::{Class, ComparedCard, Comparison};
+use a2a_evidence_core::report::{ChangeReport, Class, ComparedCard, Comparison};
 use a2a_evidence_core::text::{count, defuse_log_commands};
 use std::fmt::Write;
 
@@ -49,7 +49,12 @@ pub fn text(comparison: &Comparison, terminal: Terminal) -> String {
         PLAIN,
         &side(&comparison.new),
     );
-    for change in comparison.changes.iter().flatten() {
+    changes_as_text(&mut page, comparison.changes.as_deref().unwrap_or_default());
+    page.finish()
+}
+
+pub(crate) fn changes_as_text(page: &mut Page, changes: &[ChangeReport]) {
+    for change in changes {
         page.end_line().labelled(
             tone_style(class_tone(change.class)),
             &label(change.class.name()),
@@ -62,14 +67,18 @@ pub fn text(comparison: &Comparison, terminal: Terminal) -> String {
             }
         }
     }
-    page.finish()
 }
 
 pub fn markdown(comparison: &Comparison) -> String {
     let (outcome, _, explanation) = headline(comparison);
     let (old, new) = (prose(&side(&comparison.old)), prose(&side(&comparison.new)));
     let mut out = format!("## {outcome}\n\n{}\n\nFrom {old} to {new}.\n\n", prose(&explanation));
-    for change in comparison.changes.iter().flatten() {
+    changes_as_markdown(&mut out, comparison.changes.as_deref().unwrap_or_default());
+    defuse_log_commands(out)
+}
+
+pub(crate) fn changes_as_markdown(out: &mut String, changes: &[ChangeReport]) {
+    for change in changes {
         let _ = writeln!(out, "- **{}:** {}", change.class.name(), prose(&change.message));
         for (name, value) in [("Before", &change.before), ("After", &change.after)] {
             if let Some(value) = value {
@@ -77,5 +86,4 @@ pub fn markdown(comparison: &Comparison) -> String {
             }
         }
     }
-    defuse_log_commands(out)
 }

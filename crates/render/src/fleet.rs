@@ -33,7 +33,18 @@ pub fn opening(format: Format, summary: &Summary, presentation: Presentation) ->
         Format::Sarif => sarif::fleet_opening(summary, presentation.wording),
         Format::Junit => junit::OPENING.to_owned(),
         Format::Markdown => markdown::fleet_opening(summary),
-        Format::Html => html::fleet_opening(summary),
+        Format::Html => html::summary_opening(summary, false),
+    }
+}
+
+/// What goes before and after the entries of the targets that pass.
+pub fn around_passes(format: Format, summary: &Summary) -> [String; 2] {
+    match format {
+        Format::Markdown => [
+            format!("\n<details><summary>{} passed</summary>\n\n", summary.decisions.pass),
+            "\n</details>\n\n".to_owned(),
+        ],
+        _ => Default::default(),
     }
 }
 

@@ -22,8 +22,9 @@ pub const CLOSING: &str = "\n</main>\n</body>\n</html>\n";
 
 #[derive(Template)]
 #[template(path = "opening.html")]
-struct Opening<'a> {
-    title: &'a str,
+pub(crate) struct Opening<'a> {
+    pub title: &'a str,
+    pub has_script: bool,
 }
 
 #[derive(Template)]
@@ -95,17 +96,24 @@ fn shares_fix(group: &[&Finding]) -> bool {
     group.iter().all(|finding| finding.fix == group[0].fix)
 }
 
+pub fn title(report: &Report) -> String {
+    format!("{}: {}", view::outcome(report).0, visible(&view::subject(report)))
+}
+
 pub fn report(report: &Report, wording: Wording) -> String {
-    let title = format!("{}: {}", view::outcome(report).0, visible(&view::subject(report)));
     defuse_log_commands(format!(
         "{}\n{}{CLOSING}",
-        Opening { title: &title },
+        Opening { title: &title(report), has_script: false },
         ReportView { report, listing: None, wording }
     ))
 }
 
-pub fn fleet_opening(summary: &Summary) -> String {
-    defuse_log_commands(format!("{}\n{}\n", Opening { title: &tally::headline(summary).2 }, FleetView { summary }))
+pub(crate) fn summary_opening(summary: &Summary, has_script: bool) -> String {
+    defuse_log_commands(format!(
+        "{}\n{}\n",
+        Opening { title: &tally::headline(summary).2, has_script },
+        FleetView { summary }
+    ))
 }
 
 pub fn fleet_entry(report: &Report, wording: Wording) -> String {

@@ -2,6 +2,7 @@
 //!
 //! This crate serves the other crates of a2a-evidence, and changes freely.
 
+pub mod badge;
 pub mod catalogue;
 pub mod comparison;
 pub mod fleet;
@@ -10,7 +11,9 @@ pub mod html;
 mod junit;
 pub mod listing;
 mod markdown;
+pub mod review;
 mod sarif;
+pub mod site;
 mod tally;
 mod terminal;
 mod text;

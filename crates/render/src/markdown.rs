@@ -68,15 +68,23 @@ fn findings(out: &mut String, group: &[&Finding]) {
         let _ = writeln!(out, "{}\n", prose(&standing));
     }
     for (index, finding) in group.iter().enumerate() {
-        if index == MOST_PER_RULE || (index > 0 && out.len() > MOST_BYTES) {
+        let is_a_change = finding.before.is_some() || finding.after.is_some();
+        if (index >= MOST_PER_RULE && !is_a_change) || (index > 0 && out.len() > MOST_BYTES) {
             let _ = writeln!(out, "- And {} more.", group.len() - index);
             break;
         }
         let place = view::place(finding).map(|place| format!(" ({place})")).unwrap_or_default();
         let _ = writeln!(out, "- {}", prose(&format!("{}{place}", finding.message)));
+        whole_values(out, "  ", finding);
         if index == 0 || group[index - 1].fix != finding.fix {
             let _ = writeln!(out, "  - **Fix:** {}", prose(&finding.fix));
         }
+    }
+}
+
+fn whole_values(out: &mut String, indent: &str, finding: &Finding) {
+    for (label, value) in view::long_values(finding) {
+        let _ = writeln!(out, "{indent}- {label}: {}", literal(value));
     }
 }
 
@@ -119,9 +127,20 @@ pub fn fleet_entry(report: &Report) -> String {
         prose(&(view::name_beside_target(report) + &view::in_short(report)))
     );
     if report.decision != Some(Decision::Pass) {
-        let causes = report.findings.iter().filter(|finding| finding.blocking).map(|finding| &finding.message);
-        for cause in report.incomplete.iter().map(|failure| &failure.message).chain(causes).take(5) {
-            let _ = writeln!(out, "  - {}", prose(cause));
+        if let Some(failure) = &report.incomplete {
+            let _ = writeln!(out, "  - {}", prose(&failure.message));
+        }
+        let blocking: Vec<&Finding> = report.findings.iter().filter(|finding| finding.blocking).collect();
+        // Whoever approves a change must see all of it.
+        let is_shown =
+            |(index, finding): &(usize, &&Finding)| *index < 5 || finding.before.is_some() || finding.after.is_some();
+        let shown: Vec<_> = blocking.iter().enumerate().filter(is_shown).collect();
+        for (_, finding) in &shown {
+            let _ = writeln!(out, "  - {}", prose(&finding.message));
+            whole_values(&mut out, "    ", finding);
+        }
+        if shown.len() < blocking.len() {
+            let _ = writeln!(out, "  - And {} more.", blocking.len() - shown.len());
         }
     }
     defuse_log_commands(out)

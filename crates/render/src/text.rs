@@ -121,6 +121,9 @@ fn findings(page: &mut Page, group: &[&Finding], wording: Wording) {
     let shown = &group[..group.len().min(most_shown)];
     for (index, finding) in shown.iter().enumerate() {
         page.paragraph(2, PLAIN, &finding.message);
+        for (label, value) in view::long_values(finding) {
+            page.labelled(DIM, &format!("  {label:7}"), PLAIN, value);
+        }
         if let Some(source) = &finding.excerpt {
             excerpt(page, finding.line, source, style);
         }

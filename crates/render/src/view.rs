@@ -113,13 +113,14 @@ pub fn verdict_meaning(report: &Report, wording: Wording) -> String {
 pub fn signature_line(report: &Report, signature: &SignatureReport) -> Option<String> {
     let key = signature.key.as_ref()?;
     let source = match (&key.url, key.source) {
-        (Some(url), _) => format!("from {}", quote_up_to(url.as_str(), 200)),
+        (Some(url), _) if key.named => format!("from {}, one that you named", quote_up_to(url.as_str(), 200)),
+        (Some(url), _) => format!("from {}, on that origin's word alone", quote_up_to(url.as_str(), 200)),
         (None, KeySource::Pinned) => "pinned in the policy".to_owned(),
         (None, KeySource::Baseline) => "from the baseline".to_owned(),
         (None, _) => "from the supplied key set".to_owned(),
     };
     let was_redirected = report.findings.iter().any(|finding| finding.rule == "key-other-origin");
-    let whose = if was_redirected && key.url.is_some() { ", which is not the origin that was asked" } else { "" };
+    let whose = if was_redirected && key.url.is_some() { ". That is not the origin that was asked" } else { "" };
     let profile = signature.diagnostic.as_ref().map_or(signature.profile, |diagnostic| diagnostic.profile);
     let result = match (signature.verdict, &signature.diagnostic) {
         (Verdict::Verified, _) => format!("verifies under {profile}"),
@@ -225,6 +226,13 @@ pub fn standing(finding: &Finding) -> Option<String> {
         Some(waiver) => Some(format!("Waived until {}: {}", waiver.expires, quote_up_to(&waiver.reason, 300))),
         None => finding.advisory.then(|| "Advisory: fails no threshold.".to_owned()),
     }
+}
+
+/// The old and the new value of a change, whole, when its message had to cut one of them.
+pub fn long_values(finding: &Finding) -> Vec<(&'static str, &str)> {
+    let values = [("Before", &finding.before), ("After", &finding.after)];
+    let values: Vec<_> = values.into_iter().filter_map(|(label, value)| Some((label, value.as_deref()?))).collect();
+    if values.iter().any(|(_, value)| value.chars().count() > 100) { values } else { Vec::new() }
 }
 
 /// Where a finding is, unless it is about the whole document.

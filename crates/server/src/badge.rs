@@ -5,9 +5,7 @@ use crate::refusal::{Refusal, Result, read_query};
 use crate::store::record::Check;
 use crate::{Service, Shared, now, room};
 use a2a_evidence_core::limits;
-use a2a_evidence_core::report::Grade;
-use a2a_evidence_render::view::{Tone, verdict_tone};
-use askama::Template;
+use a2a_evidence_render::badge::{self, Badge};
 use axum::extract::State;
 use axum::http::Uri;
 use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE};
@@ -46,14 +44,6 @@ pub fn cache() -> Badges {
     cache.max_capacity(limits::BADGES as u64).time_to_live(LIFETIME).build()
 }
 
-#[derive(Template)]
-#[template(path = "badge.svg", escape = "html")]
-struct Badge {
-    label: &'static str,
-    value: String,
-    tone: Tone,
-}
-
 /// Requests for one badge share one inspection, which only the first must be admitted to.
 async fn inspect(service: Arc<Service>, caller: Caller, url: Url) -> Result<Check> {
     let key = (url.clone(), caller == Caller::Operator);
@@ -74,37 +64,16 @@ pub async fn badge(State(service): Shared, caller: Caller, uri: Uri) -> Result<R
         None => Some(tokio::spawn(inspect(service, caller, url)).await.map_err(Refusal::internal)??),
     };
     let caching = format!("{}, max-age={}", if is_operator { "private" } else { "public" }, LIFETIME.as_secs());
-    Ok(([(CONTENT_TYPE, "image/svg+xml"), (CACHE_CONTROL, &caching)], Badge::new(show, check).to_string())
-        .into_response())
+    Ok(([(CONTENT_TYPE, "image/svg+xml"), (CACHE_CONTROL, &caching)], draw(show, check).to_string()).into_response())
 }
 
-impl Badge {
-    fn new(show: Show, check: Option<Check>) -> Self {
-        let (value, tone) = match (show, check) {
-            (_, None) => ("unknown".to_owned(), Tone::Neutral),
-            (Show::Grade, Some(Check { decision: Some(_), grade: Some(grade), .. })) => match grade {
-                Grade::A | Grade::B => (grade.to_string(), Tone::Good),
-                Grade::C => (grade.to_string(), Tone::Unsure),
-                Grade::D | Grade::F => (grade.to_string(), Tone::Bad),
-            },
-            (Show::Signature, Some(Check { decision: Some(_), verdict: Some(verdict), .. })) => {
-                (verdict.name().replace('_', " "), verdict_tone(verdict))
-            }
-            _ => ("unreachable".to_owned(), Tone::Neutral),
-        };
-        Self { label: if matches!(show, Show::Grade) { "A2A card" } else { "A2A signature" }, value, tone }
-    }
-
-    fn colour(&self) -> &'static str {
-        match self.tone {
-            Tone::Good => "#1a7f45",
-            Tone::Bad => "#b3261e",
-            Tone::Unsure => "#9a6100",
-            Tone::Neutral => "#687385",
-        }
-    }
-
-    fn widths(&self) -> (usize, usize) {
-        (self.label.len() * 13 / 2 + 12, self.value.len() * 13 / 2 + 16)
+fn draw(show: Show, check: Option<Check>) -> Badge {
+    let decided = check.map(|check| check.decision.and(check.grade.zip(check.verdict)));
+    let label = if matches!(show, Show::Grade) { badge::GRADE } else { badge::SIGNATURE };
+    match (show, decided) {
+        (_, None) => Badge::neutral(label, "unknown"),
+        (_, Some(None)) => Badge::neutral(label, "unreachable"),
+        (Show::Grade, Some(Some((grade, _)))) => Badge::of_grade(grade),
+        (Show::Signature, Some(Some((_, verdict)))) => Badge::of_verdict(verdict),
     }
 }

@@ -10,10 +10,8 @@ use a2a_evidence_core::evidence::bundle;
 use a2a_evidence_core::evidence::sensitivity::{Sensitivity, sensitivity};
 use a2a_evidence_core::inspection::Inspection;
 use a2a_evidence_core::report::Report;
-use a2a_evidence_core::text::visible;
 use a2a_evidence_render::html::ReportView;
 use a2a_evidence_render::listing::Listing;
-use a2a_evidence_render::view;
 use askama::Template;
 use axum::extract::{Path, State};
 use axum::http::StatusCode;
@@ -83,7 +81,7 @@ pub async fn page(State(service): Shared, Path(id): Path<String>) -> Response {
             view: ReportView { report: &report, listing, wording: WORDING },
             has_bundle: bundle.is_some(),
         };
-        Ok(pages::page(&format!("{}: {}", view::outcome(&report).0, visible(&view::subject(&report))), "", &body))
+        Ok(pages::page(&a2a_evidence_render::html::title(&report), "", &body))
     });
     page.await.unwrap_or_else(pages::refusal)
 }

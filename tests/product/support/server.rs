@@ -3,6 +3,8 @@
 use super::Value;
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
 use rustls::pki_types::PrivateKeyDer;
+use rustls::server::WebPkiClientVerifier;
+use rustls::server::danger::ClientCertVerifier;
 use rustls::{ServerConfig, ServerConnection, StreamOwned};
 use std::collections::{HashMap, VecDeque};
 use std::io::{self, BufRead, BufReader, Read, Write};
@@ -179,12 +181,34 @@ impl Server {
         proxy
     }
 
+    /// It takes only clients with a certificate from the test authority.
+    pub fn mutual() -> Self {
+        let mut roots = rustls::RootCertStore::empty();
+        roots.add(AUTHORITY.der().clone()).unwrap();
+        #[allow(deprecated, reason = "the product uses ring too")]
+        let clients = WebPkiClientVerifier::builder(roots.into()).build().unwrap();
+        Self::start_for("127.0.0.1", Some(issue_certificate(-1, 89)), clients)
+    }
+
     pub fn start(ip: &str, identity: Option<(rcgen::Certificate, KeyPair)>) -> Self {
+        Self::start_for(ip, identity, WebPkiClientVerifier::no_client_auth())
+    }
+
+    fn start_for(
+        ip: &str,
+        identity: Option<(rcgen::Certificate, KeyPair)>,
+        clients: Arc<dyn ClientCertVerifier>,
+    ) -> Self {
         let tls = identity.map(|(certificate, key)| {
             #[allow(deprecated, reason = "the product uses ring too")]
             let builder = ServerConfig::builder();
             let key = PrivateKeyDer::Pkcs8(key.serialize_der().into());
-            Arc::new(builder.with_no_client_auth().with_single_cert(vec![certificate.der().clone()], key).unwrap())
+            Arc::new(
+                builder
+                    .with_client_cert_verifier(clients)
+                    .with_single_cert(vec![certificate.der().clone()], key)
+                    .unwrap(),
+            )
         });
         let listener = TcpListener::bind((ip, 0)).unwrap();
         let scheme = if tls.is_some() { "https" } else { "http" };

@@ -30,9 +30,30 @@ pub struct Capture {
     pub key_sets: Vec<KeyRetrieval>,
     pub supplied_keys: Option<Arc<KeySet>>,
     pub baseline: Option<Arc<Baseline>>,
+    pub lock: Locking,
+    /// The domain under which a catalog lists the card.
+    pub publisher: Option<String>,
     pub probe: Option<probe::Probe>,
     /// The credentials that were sent, so that a server which echoes one cannot publish it.
     pub withheld: Vec<String>,
+}
+
+/// What a lock file says about the target.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Locking {
+    /// There is no lock file.
+    #[default]
+    None,
+    /// The baseline is its entry.
+    Entry,
+    NoEntry,
+}
+
+impl Locking {
+    pub(crate) fn is_none(&self) -> bool {
+        *self == Self::None
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -69,6 +90,10 @@ pub struct Delivery {
 impl Baseline {
     pub fn of_card(bytes: Vec<u8>) -> Self {
         Self { bytes, signing: None, keys: None, other_version: None }
+    }
+
+    pub(crate) fn is_from_a_lock(&self) -> bool {
+        self.signing.as_ref().is_some_and(|signing| signing.notes.is_some())
     }
 
     /// The keys that signed it, if it was verified.
@@ -117,6 +142,8 @@ impl Capture {
             key_sets: Vec::new(),
             supplied_keys: None,
             baseline: None,
+            lock: Locking::None,
+            publisher: None,
             probe: None,
             withheld: Vec::new(),
         }
@@ -141,7 +168,18 @@ impl Capture {
     }
 
     fn beside(&self, target: &str, kind: SourceKind, card: Result<Document, Failure>) -> Self {
-        Self { target: target.to_owned(), kind, card, other_version: None, probe: None, ..self.clone() }
+        // What is said of the target as a whole is said once, in the main report.
+        let lock = if self.lock == Locking::Entry { Locking::Entry } else { Locking::None };
+        Self {
+            target: target.to_owned(),
+            kind,
+            card,
+            other_version: None,
+            probe: None,
+            lock,
+            publisher: None,
+            ..self.clone()
+        }
     }
 
     /// The approved card that this one is held to.
@@ -153,13 +191,9 @@ impl Capture {
         }
     }
 
-    /// Every URL that was given, asked or redirected to.
+    /// The URL that was given, and each one on the way to the card.
     pub fn urls(&self) -> impl Iterator<Item = &Url> {
-        let delivered = self.delivery().map(|delivery| (&delivery.url, &delivery.redirects));
-        let attempted = self.attempts.iter().map(|attempt| (&attempt.url, &attempt.redirects));
-        let hops =
-            delivered.into_iter().chain(attempted).flat_map(|(url, redirects)| std::iter::once(url).chain(redirects));
-        self.requested_url.iter().chain(hops)
+        self.requested_url.iter().chain(self.hops())
     }
 
     pub fn delivery(&self) -> Option<&Delivery> {

@@ -13,7 +13,7 @@ pub struct Change {
     pub node: NodeId,
     /// A field of `node` that is gone.
     pub lost_field: Option<&'static str>,
-    /// Masked and abridged.
+    /// Masked.
     pub before: Option<String>,
     pub after: Option<String>,
     /// Only that the new signature could not be checked.

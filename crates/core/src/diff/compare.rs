@@ -7,7 +7,8 @@ use crate::card::endpoints::parse_absolute;
 use crate::card::{exposure, v1};
 use crate::json::Json;
 use crate::report::Class::{self, Breaking, Harmless, Review, Security};
-use crate::text::{abridge, quote};
+use crate::secrets;
+use crate::text::quote;
 use std::collections::HashSet;
 
 /// Which changes to the endpoints count. One half of a hybrid need not list those of the other.
@@ -75,7 +76,7 @@ pub fn show(name: &str, value: &Json) -> String {
     if exposure::find(&named).iter().any(|found| found.is_credential()) {
         return "(withheld: it holds a credential)".to_owned();
     }
-    abridge(&String::from_utf8_lossy(&value.to_jcs()), 300)
+    secrets::mask(&String::from_utf8_lossy(&value.to_jcs())).into_owned()
 }
 
 fn endpoints(list: Pair, counted: Endpoints, out: &mut Changes) {

@@ -4,9 +4,9 @@ use super::change::Change;
 use super::compare::show;
 use crate::card::Card;
 use crate::json::{self, Json, Member, Value};
-use crate::limits;
 use crate::report::{Class, Verdict};
 use crate::signature::{Assessment, protected_text};
+use crate::{limits, secrets};
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use std::collections::HashSet;
@@ -14,6 +14,32 @@ use std::collections::HashSet;
 /// All that the entries say, apart from what changes whenever a card is signed again.
 pub fn remarks(card: Card) -> Vec<Vec<u8>> {
     entries(card).iter().map(remark).collect()
+}
+
+/// What a lock file keeps of the entries: their own text, and which of them prove nothing.
+pub fn notes(card: Card, assessment: &Assessment) -> Vec<String> {
+    noted(card, assessment).map(|(_, note)| note).collect()
+}
+
+fn noted<'a>(card: Card<'a>, assessment: &Assessment) -> impl Iterator<Item = (&'a Json<'a>, String)> {
+    entries(card).iter().enumerate().flat_map(|(index, entry)| {
+        let text = String::from_utf8_lossy(&remark(entry)).into_owned();
+        let is_idle = !assessment.signatures.get(index).is_some_and(|checked| checked.outcome.is_genuine());
+        let idle = is_idle.then(|| format!("Entry {} {IS_IDLE}", index + 1));
+        idle.into_iter().chain((!text.is_empty()).then_some(text)).map(move |note| (entry, note))
+    })
+}
+
+const IS_IDLE: &str = "is not known to hold.";
+
+/// `is_explained`: another change already says why a signature does not hold.
+pub fn new_notes(known: &[String], new: Card, assessment: &Assessment, is_explained: bool) -> Vec<Change> {
+    let is_news = |note: &String| !(known.contains(note) || (is_explained && note.ends_with(IS_IDLE)));
+    let change = |(entry, note): (&Json, String)| Change {
+        after: Some(secrets::mask(&note).into_owned()),
+        ..Change::new(Class::Review, entry.id, "A signature entry holds new text, or proves nothing.".to_owned())
+    };
+    noted(new, assessment).filter(|(_, note)| is_news(note)).map(change).collect()
 }
 
 pub fn new_text(old: Card, new: Card) -> Vec<Change> {

@@ -9,6 +9,7 @@ mod signing;
 mod view;
 
 pub(crate) use change::Change;
+pub(crate) use entries::notes;
 pub use entries::remarks;
 pub use signing::Signing;
 
@@ -31,9 +32,13 @@ pub fn changes(old: Card, old_signing: &Signing, new: Card, assessment: &Assessm
     let of_signing = signing::change((old, old_signing), (new, &Signing::of(assessment)), is_same_content);
     let is_explained = of_signing.as_ref().is_some_and(|change| change.class != Class::Harmless);
     changes.extend(of_signing);
-    changes.extend(entries::new_text(old, new));
-    if !is_explained {
-        changes.extend(entries::new_idle_entries(old, new, assessment, is_same_content));
+    match &old_signing.notes {
+        Some(notes) => changes.extend(entries::new_notes(notes, new, assessment, is_explained)),
+        None if is_explained => changes.extend(entries::new_text(old, new)),
+        None => {
+            changes.extend(entries::new_text(old, new));
+            changes.extend(entries::new_idle_entries(old, new, assessment, is_same_content));
+        }
     }
     changes.sort_by_key(|change| change.class);
     changes

@@ -3,8 +3,8 @@
 use super::change::Change;
 use crate::card::Card;
 use crate::report::{Class, Verdict};
+use crate::secrets;
 use crate::signature::Assessment;
-use crate::text::abridge;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 
@@ -19,6 +19,9 @@ pub struct Signing {
     pub names: BTreeSet<String>,
     /// Whether the keys were supplied or their origin answered, so that an unavailable key is really gone.
     pub had_keys: bool,
+    /// Stands in for the entries, when a lock file has kept the card without them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub notes: Option<Vec<String>>,
 }
 
 impl Signing {
@@ -33,6 +36,7 @@ impl Signing {
             thumbprints: genuine.filter_map(|checked| Some(checked.outcome.key()?.thumbprint.clone())).collect(),
             names: names.collect(),
             had_keys: assessment.had_keys,
+            notes: None,
         }
     }
 }
@@ -46,8 +50,8 @@ pub fn change(
     let signatures = new_card.root.get("signatures");
     let base = |class, message: &str, [before, after]: [String; 2]| Change {
         lost_field: signatures.is_none().then_some("signatures"),
-        before: Some(abridge(&before, 300)),
-        after: Some(abridge(&after, 300)),
+        before: Some(secrets::mask(&before).into_owned()),
+        after: Some(secrets::mask(&after).into_owned()),
         ..Change::new(class, signatures.unwrap_or(new_card.root).id, message.to_owned())
     };
     let of_verdict = |class, message| Some(base(class, message, [old, new].map(|side| side.verdict.name().to_owned())));

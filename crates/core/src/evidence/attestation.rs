@@ -1,16 +1,18 @@
 //! A report as an in-toto statement about the card's digest, in a DSSE envelope.
 
+use crate::json;
 use crate::publish::PrivateKey;
 use crate::report::Report;
 use crate::signature::PublicKey;
 use crate::text::quote;
-use crate::{encoding, json};
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD, STANDARD_PAD_INDIFFERENT, URL_SAFE_PAD_INDIFFERENT};
 use serde::{Deserialize, Serialize};
 
 const PAYLOAD_TYPE: &str = "application/vnd.in-toto+json";
 const STATEMENT_TYPE: &str = "https://in-toto.io/Statement/v1";
+/// The name of the second subject, when there is one.
+const BUNDLE: &str = "bundle";
 const PREDICATE_TYPE: &str = "urn:a2a-evidence:report:v1";
 
 #[derive(Serialize, Deserialize)]
@@ -66,12 +68,15 @@ fn signed_bytes(payload_type: &str, payload: &[u8]) -> Vec<u8> {
 }
 
 /// One line of JSON. `None` when no card was retrieved, since the statement then has no subject.
-pub fn attest(report: &Report, key: &PrivateKey) -> Option<String> {
+pub fn attest(report: &Report, bundle_sha256: Option<String>, key: &PrivateKey) -> Option<String> {
     let subject =
         Subject { name: report.source.target.clone(), digest: Digest { sha256: report.card.as_ref()?.sha256.clone() } };
     let statement = Statement {
         statement_type: STATEMENT_TYPE.to_owned(),
-        subject: vec![subject],
+        subject: [subject]
+            .into_iter()
+            .chain(bundle_sha256.map(|sha256| Subject { name: BUNDLE.to_owned(), digest: Digest { sha256 } }))
+            .collect(),
         predicate_type: PREDICATE_TYPE.to_owned(),
         predicate: report,
     };
@@ -81,15 +86,16 @@ pub fn attest(report: &Report, key: &PrivateKey) -> Option<String> {
     Some(json::line(&Envelope { payload_type: PAYLOAD_TYPE.to_owned(), payload: STANDARD.encode(payload), signatures }))
 }
 
-/// The attested report, and the key among `keys` that signed it.
-pub fn verify<'k>(envelope: &[u8], keys: &'k [PublicKey]) -> Result<(Report, &'k PublicKey), AttestationError> {
-    let text = encoding::decode_lossy(envelope);
-    if text.lines().filter(|line| line.starts_with("{\"payloadType\"")).count() > 1 {
-        return Err(AttestationError::Malformed(
-            "it holds several; verify each line on its own, as after `split -l 1`".to_owned(),
-        ));
-    }
-    let envelope: Envelope = serde_json::from_str(&text)
+/// What an authentic envelope says.
+pub struct Attested<'k> {
+    pub report: Report,
+    pub bundle_sha256: Option<String>,
+    pub signer: &'k PublicKey,
+}
+
+/// Checks one envelope against `keys`.
+pub fn verify<'k>(envelope: &str, keys: &'k [PublicKey]) -> Result<Attested<'k>, AttestationError> {
+    let envelope: Envelope = serde_json::from_str(envelope)
         .map_err(|error| AttestationError::Malformed(quote(&error.to_string().replace('`', "'"))))?;
     // DSSE lets a signer use either alphabet.
     let decode =
@@ -108,10 +114,14 @@ pub fn verify<'k>(envelope: &[u8], keys: &'k [PublicKey]) -> Result<(Report, &'k
         serde_json::from_slice(&payload).map_err(|_| AttestationError::OtherStatement)?;
     let types = [envelope.payload_type, statement.statement_type, statement.predicate_type];
     match (&statement.subject[..], &statement.predicate.card) {
-        ([subject], Some(card))
-            if subject.digest.sha256 == card.sha256 && types == [PAYLOAD_TYPE, STATEMENT_TYPE, PREDICATE_TYPE] =>
+        ([subject, rest @ ..], Some(card))
+            if rest.len() <= 1
+                && rest.iter().all(|other| other.name == BUNDLE)
+                && subject.digest.sha256 == card.sha256
+                && types == [PAYLOAD_TYPE, STATEMENT_TYPE, PREDICATE_TYPE] =>
         {
-            Ok((statement.predicate, signer))
+            let bundle_sha256 = rest.first().map(|bundle| bundle.digest.sha256.clone());
+            Ok(Attested { report: statement.predicate, bundle_sha256, signer })
         }
         _ => Err(AttestationError::OtherStatement),
     }

@@ -8,7 +8,7 @@ use super::consistency;
 use super::stated::Stated;
 use crate::advice::Advice;
 use crate::capture::probe::{Probe, ProbedInterface};
-use crate::capture::{Baseline, Capture, Delivery, Document};
+use crate::capture::{Baseline, Capture, Delivery, Document, Locking};
 use crate::diff::Signing;
 use crate::digest::sha256_hex;
 use crate::judge::judge;
@@ -102,6 +102,10 @@ struct Stored<R> {
     key_sets: Vec<StoredKeySet>,
     supplied_keys: Option<Bytes>,
     baseline: Option<StoredBaseline>,
+    #[serde(default, skip_serializing_if = "Locking::is_none")]
+    lock: Locking,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    publisher: Option<String>,
     probe: Option<StoredProbe>,
     policy: StoredPolicy,
     report: R,
@@ -253,7 +257,7 @@ fn check_density(text: &str, report: &str) -> Result<(), BundleError> {
 
 /// The text of a bundle.
 pub fn write(capture: &Capture, policy: &Policy, report: &Report) -> Result<String, BundleError> {
-    if policy.catalogue().added().next().is_some() {
+    if policy.catalogue().added().count() > policy.settings().custom.len() {
         return Err(BundleError::AddedRules);
     }
     if repeats_a_credential(capture) || masks_a_credential(capture, policy, report) {
@@ -273,6 +277,8 @@ pub fn write(capture: &Capture, policy: &Policy, report: &Report) -> Result<Stri
         format_version: FORMAT_VERSION,
         target: capture.target.clone(),
         kind: capture.kind,
+        lock: capture.lock,
+        publisher: capture.publisher.clone(),
         requested_url: capture.requested_url.clone(),
         retrieved_at: capture.retrieved_at,
         attempts: capture.attempts.clone(),
@@ -305,7 +311,7 @@ fn masks_a_credential(capture: &Capture, policy: &Policy, report: &Report) -> bo
         && text(&judge(&Capture { withheld: Vec::new(), ..capture.clone() }, policy)) != text(report)
 }
 
-fn repeats_a_credential(capture: &Capture) -> bool {
+pub(crate) fn repeats_a_credential(capture: &Capture) -> bool {
     let key_sets = capture.key_sets.iter().filter_map(|retrieval| retrieval.result.as_ref().ok());
     let mut documents = capture.cards().map(Vec::as_slice).chain(key_sets.map(|set| set.bytes()));
     let known = KnownSecrets::new(capture.withheld.iter().map(String::as_str));
@@ -373,6 +379,8 @@ pub fn read(bytes: &[u8]) -> Result<Bundle, BundleError> {
         probe: probe.transpose()?,
         target: stored.target,
         kind: stored.kind,
+        lock: stored.lock,
+        publisher: stored.publisher,
         requested_url: stored.requested_url,
         retrieved_at: stored.retrieved_at,
         attempts: stored.attempts,
@@ -383,8 +391,8 @@ pub fn read(bytes: &[u8]) -> Result<Bundle, BundleError> {
         baseline: stored.baseline.map(StoredBaseline::open).transpose()?.map(Arc::new),
         withheld: Vec::new(),
     };
-    consistency::check(&capture).map_err(BundleError::Contradictory)?;
     let settings = stored.policy.settings.try_into().map_err(BundleError::Damaged)?;
+    consistency::check(&capture, &settings).map_err(BundleError::Contradictory)?;
     let policy = Policy::new(stored.policy.name, stored.policy.version, settings);
     Ok(Bundle { capture, policy, stated })
 }

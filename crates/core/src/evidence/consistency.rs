@@ -1,18 +1,28 @@
 //! Whether the parts of a stored capture could have come from one inspection.
 
-use crate::capture::{Capture, Document};
+use crate::capture::{Capture, Document, Locking};
+use crate::policy::Settings;
 use crate::report::{Purpose, SourceKind};
 use url::Url;
 
-pub fn check(capture: &Capture) -> Result<(), &'static str> {
+pub fn check(capture: &Capture, settings: &Settings) -> Result<(), &'static str> {
     match (capture.kind, &capture.requested_url) {
         (SourceKind::Url, Some(requested)) => check_served(capture, requested)?,
         (SourceKind::Url, None) => return Err("its card was requested, but `requestedUrl` is null"),
         (SourceKind::File | SourceKind::Stdin, _) => check_local(capture)?,
         (SourceKind::Extended | SourceKind::OtherVersion, _) => return Err("its `kind` is not that of a target"),
     }
-    let homes: Vec<_> =
-        capture.card_url().into_iter().chain(other_version(capture).and_then(final_url)).map(Url::origin).collect();
+    if (capture.lock == Locking::Entry) != capture.baseline.as_ref().is_some_and(|baseline| baseline.is_from_a_lock()) {
+        return Err("its `lock` and `baseline` disagree");
+    }
+    let pinned = settings.pins.values().filter_map(|pin| pin.jwks_url.as_ref());
+    let homes: Vec<_> = capture
+        .card_url()
+        .into_iter()
+        .chain(other_version(capture).and_then(final_url))
+        .chain(pinned)
+        .map(Url::origin)
+        .collect();
     let mut requests = capture.attempts.iter().filter(|attempt| attempt.purpose == Purpose::Keys);
     if capture.key_sets.len() > requests.clone().count() {
         return Err("it has key sets that no attempt asked for");

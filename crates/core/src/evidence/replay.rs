@@ -66,6 +66,8 @@ fn fail(report: &mut Report, departures: &[String]) {
         message: observation.message,
         fix: REPLAY_DIFFERS.fix.into(),
         excerpt: None,
+        before: None,
+        after: None,
         waiver: None,
     };
     report.rules_run.push(finding.rule.clone());

@@ -5,13 +5,16 @@ mod locate;
 mod output;
 mod parse;
 mod place;
+mod sorted;
 mod write;
 
 pub use edit::with_member;
 pub use locate::{Position, PositionFinder, Span, Spans, line_starts, push_segment, spans};
+pub(crate) use output::try_pretty;
 pub use output::{line, pretty};
 pub use parse::{ParseError, Problem, decode, parse};
 pub use place::Place;
+pub(crate) use sorted::Sorted;
 pub use write::Notation;
 
 use std::borrow::Cow;

@@ -7,6 +7,10 @@ pub fn pretty(value: &impl Serialize) -> String {
     finish(serde_json::to_string_pretty(value))
 }
 
+pub(crate) fn try_pretty(value: &impl Serialize) -> serde_json::Result<String> {
+    Ok(finish(Ok(serde_json::to_string_pretty(value)?)))
+}
+
 pub fn line(value: &impl Serialize) -> String {
     finish(serde_json::to_string(value))
 }

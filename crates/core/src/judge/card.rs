@@ -151,10 +151,12 @@ fn judge_document(
         other_version: report.other_version.as_deref(),
         extended: report.probe.as_ref().and_then(|probe| probe.extended_card.as_deref()),
         missed_pin: keys::missed_pin(capture, policy.settings(), &signatures),
-        has_supplied_keys: trust.supplied.is_some(),
+        readings: Default::default(),
+        has_supplied_keys: trust.supplied.is_some() || trust.pinned_urls().next().is_some(),
         has_v1_clients: offers_v1 && capture.kind != SourceKind::OtherVersion,
     };
     let conclusion = decide(&received, Some(&facts), &masked, policy, report);
+    drop(facts);
     record(conclusion, report)
 }
 

@@ -46,7 +46,12 @@ fn changes(old: &Capture, new: &Capture, policy: &Policy) -> Option<Vec<ChangeRe
     // Each side is judged by its own keys, so the old one lends none.
     let baseline = Baseline { keys: None, ..Baseline::of_capture(old, policy)? };
     let withheld = [&old.withheld[..], &new.withheld].concat();
-    let new = Capture { baseline: Some(baseline.into()), withheld, ..new.clone() };
+    changes_since(baseline, Capture { withheld, ..new.clone() }, policy)
+}
+
+/// `None` when either is no card.
+pub fn changes_since(baseline: Baseline, new: Capture, policy: &Policy) -> Option<Vec<ChangeReport>> {
+    let new = Capture { baseline: Some(baseline.into()), ..new };
     let mut changes = changes_in(&new, policy.settings())?;
     if let Some(other) = new.of_other_version() {
         let found =
@@ -74,8 +79,8 @@ fn changes_in(capture: &Capture, settings: &Settings) -> Option<Vec<ChangeReport
             class: change.class,
             pointer: masked.pointer(change.place()),
             message: masked.scrub(change.message),
-            before: change.before.map(|value| masked.abridge(&value, 301)),
-            after: change.after.map(|value| masked.abridge(&value, 301)),
+            before: change.before.map(|value| masked.scrub_whole(&value)),
+            after: change.after.map(|value| masked.scrub_whole(&value)),
         };
         Some(changes.into_iter().map(report).collect())
     })?

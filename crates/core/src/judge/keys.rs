@@ -1,22 +1,22 @@
 //! Which keys may vouch for a captured card, and whether one must.
 
-use crate::address::OriginName;
+use crate::address::UrlPattern;
 use crate::capture::Capture;
 use crate::card::{Card, with_card};
-use crate::policy::{MinimumScores, Pin, Policy, Settings};
+use crate::policy::{MinimumScores, Policy, Settings};
 use crate::report::KeySource;
 use crate::rules::{Demand, Terms};
-use crate::signature::{Assessment, KeySet, Trust};
+use crate::signature::{Assessment, KeySet, Pin, Trust};
 use std::sync::Arc;
 use url::Url;
 
 pub fn trust<'a>(card: Card, capture: &'a Capture, settings: &'a Settings) -> Trust<'a> {
-    let pins = pins(capture, settings);
     Trust {
         profiles: settings.profiles_for(card.shape),
         headers: settings.headers(),
         revoked: &settings.revoked_thumbprints,
-        pins: pins.iter().map(|pin| &pin.thumbprints).collect(),
+        pins: pins(capture, settings),
+        approved: capture.approved().and_then(|baseline| baseline.signers()),
         supplied: named_keys(capture, settings).map(|(keys, source)| (&**keys, source)),
         card_url: capture.card_url(),
         fetched: &capture.key_sets,
@@ -44,7 +44,10 @@ pub fn pins<'a>(capture: &Capture, settings: &'a Settings) -> Vec<&'a Pin> {
 
 /// The key sets that the captured card's signatures need and may have.
 pub fn key_sets_to_fetch(capture: &Capture, policy: &Policy) -> Vec<Url> {
-    let (Ok(document), None) = (&capture.card, &capture.supplied_keys) else { return Vec::new() };
+    let Ok(document) = &capture.card else { return Vec::new() };
+    if capture.supplied_keys.is_some() && policy.key_urls().next().is_none() {
+        return Vec::new();
+    }
     with_card(&document.bytes, |card| trust(card, capture, policy.settings()).urls_to_fetch(card)).unwrap_or_default()
 }
 
@@ -71,7 +74,7 @@ fn demand<'a>(capture: &'a Capture, settings: &Settings) -> Option<Demand<'a>> {
 }
 
 /// The origin of a pin that may be meant for this card, and that does not apply to it.
-pub fn missed_pin<'a>(capture: &Capture, settings: &'a Settings, signatures: &Assessment) -> Option<&'a OriginName> {
+pub fn missed_pin<'a>(capture: &Capture, settings: &'a Settings, signatures: &Assessment) -> Option<&'a UrlPattern> {
     if capture.card_url().is_none() {
         let is_pinned = |thumbprint| settings.pins.values().any(|pin| pin.thumbprints.contains(thumbprint));
         let is_vouched_for = signatures.verified().any(|(_, proof)| is_pinned(proof.thumbprint()));

@@ -13,6 +13,7 @@ mod summaries;
 mod waivers;
 
 pub use card::judge;
+pub(crate) use comparison::changes_since;
 pub use comparison::compare;
 pub use keys::key_sets_to_fetch;
-pub(crate) use keys::named_keys;
+pub(crate) use keys::{named_keys, trust};

@@ -99,11 +99,15 @@ impl<'p, 'm> Scales<'p, 'm> {
         let (rule, settings) = (entry.rule(), self.policy.settings());
         let (advisory, waiver) = (settings.is_advisory(&rule), self.waivers.lift(&rule, &location.pointer));
         let counts = !advisory && waiver.is_none();
+        let [before, after] = observation.values.map(|value| Some(self.masked.scrub_whole(&value?)));
         let finding = Finding {
+            before,
+            after,
             rule: entry.text(|rule| rule.id),
             severity,
             advisory,
-            blocking: rule.effect == Effect::Gate || (counts && settings.fail_on.is_met_by(severity)),
+            blocking: rule.effect == Effect::Gate
+                || (counts && (observation.is_decisive || settings.fail_on.is_met_by(severity))),
             pointer: location.pointer,
             line: location.position.line,
             column: location.position.column,

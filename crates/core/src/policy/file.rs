@@ -1,10 +1,11 @@
 //! The policy file format, and its validation.
 
-use super::settings::{MinimumScores, Pin, Settings, Waiver};
-use crate::address::OriginName;
+use super::custom::{self, CustomRule, Definition, Part};
+use super::settings::{MinimumScores, Settings, Waiver};
+use crate::address::{OriginName, UrlPattern};
 use crate::report::{Profile, Severity, Shape, Threshold};
 use crate::rules::{Catalogue, Effect, Rule, Scope};
-use crate::signature::{Algorithm, KeySet};
+use crate::signature::{Algorithm, KeySet, Pin};
 use crate::text::quote;
 use crate::toml_file::{TomlError, read_toml};
 use base64::Engine;
@@ -14,7 +15,7 @@ use serde::Deserialize;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use toml::Spanned;
-use url::Host;
+use url::{Host, Url};
 
 /// An a2a-evidence policy. What it leaves out comes from the preset that it extends.
 #[derive(Deserialize, JsonSchema)]
@@ -51,6 +52,28 @@ pub struct PolicyFile {
     pins: Vec<PinEntry>,
     #[serde(default)]
     waivers: Vec<WaiverEntry>,
+    #[serde(default)]
+    custom: Vec<CustomEntry>,
+}
+
+/// A rule of your own, in CEL.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct CustomEntry {
+    /// Lower-case letters, digits and hyphens.
+    #[schemars(with = "String")]
+    id: Spanned<String>,
+    /// By default `high`.
+    severity: Option<Severity>,
+    /// A list or map, such as `card.skills`. The assertion must hold with each of its values as `item`.
+    #[schemars(with = "Option<String>")]
+    for_each: Option<Spanned<String>>,
+    /// What must be true of `card`.
+    #[schemars(with = "String")]
+    assert: Spanned<String>,
+    /// What a finding says.
+    #[schemars(with = "String")]
+    message: Spanned<String>,
 }
 
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
@@ -64,13 +87,19 @@ enum Level {
     Off,
 }
 
-/// The only keys that may sign for an origin. Give `keys` or `thumbprints`.
+/// The only keys that may sign for an origin. Give `keys`, `thumbprints` or `jwks_url`.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct PinEntry {
-    /// Such as `https://agent.example.com`.
+    /// Such as `https://agent.example.com` or `https://*.example.com`.
     #[schemars(with = "String")]
     origin: Spanned<String>,
+    /// Limits the pin to cards at or below this path, such as `/billing`.
+    #[schemars(with = "Option<String>")]
+    path: Option<Spanned<String>>,
+    /// The HTTPS URL of a key set or a DID document.
+    #[schemars(with = "Option<String>")]
+    jwks_url: Option<Spanned<String>>,
     /// A key set file, relative to the policy file. No key is then fetched.
     #[schemars(with = "Option<String>")]
     keys: Option<Spanned<String>>,
@@ -117,11 +146,22 @@ pub struct Label {
 }
 
 /// Applies the file to the preset that it extends.
-pub fn read(text: &str, catalogue: &Catalogue, read_file: ReadFile) -> Result<(Label, Settings), PolicyError> {
+pub fn read(
+    text: &str,
+    catalogue: &Catalogue,
+    read_file: ReadFile,
+) -> Result<(Label, Settings, Catalogue), PolicyError> {
     let mut file = read_toml::<PolicyFile>(text)?;
     let label = Label { name: file.name.take(), version: file.version.take() };
-    let settings = file.into_settings(catalogue, read_file);
-    Ok((label, settings.map_err(|Mistake(offset, message)| TomlError::at(text, offset, &message))?))
+    let located = |Mistake(offset, message)| TomlError::at(text, offset, &message);
+    let mut custom = BTreeMap::new();
+    for entry in &file.custom {
+        let rule = entry.compile(&custom).map_err(located)?;
+        custom.insert(rule.definition.id.clone(), rule.into());
+    }
+    let catalogue = custom::add_all(catalogue.clone(), &custom).map_err(|why| TomlError::at(text, 0, &why))?;
+    let settings = file.into_settings(&catalogue, read_file).map_err(located)?;
+    Ok((label, Settings { custom, ..settings }, catalogue))
 }
 
 impl PolicyFile {
@@ -158,7 +198,7 @@ impl PolicyFile {
             settings.rules.insert(adjustable_rule(id, catalogue)?.id.to_owned(), severity);
         }
         for entry in &self.pins {
-            if settings.pins.insert(origin(&entry.origin)?, entry.to_pin(read_file)?).is_some() {
+            if settings.pins.insert(entry.pattern()?, entry.to_pin(read_file)?).is_some() {
                 return Err(at(&entry.origin, "this origin is pinned twice; list all of its keys in one pin"));
             }
         }
@@ -243,19 +283,59 @@ fn origin(text: &Spanned<String>) -> Result<OriginName, Mistake> {
         .ok_or_else(|| at(text, "write one origin without a path, such as `https://agent.example.com`"))
 }
 
+impl CustomEntry {
+    fn compile(&self, earlier: &BTreeMap<String, Arc<CustomRule>>) -> Result<CustomRule, Mistake> {
+        let definition = Definition {
+            id: self.id.get_ref().clone(),
+            severity: self.severity.unwrap_or(Severity::High),
+            for_each: self.for_each.as_ref().map(|text| text.get_ref().trim().to_owned()),
+            assert: self.assert.get_ref().trim().to_owned(),
+            message: self.message.get_ref().trim().to_owned(),
+        };
+        CustomRule::compile(definition, earlier).map_err(|(part, why)| match part {
+            Part::Id => at(&self.id, why),
+            Part::ForEach => at(self.for_each.as_ref().unwrap_or(&self.id), why),
+            Part::Assert => at(&self.assert, why),
+            Part::Message => at(&self.message, why),
+        })
+    }
+}
+
+fn key_url(text: &Spanned<String>) -> Result<Url, Mistake> {
+    let is_plain = |url: &Url| {
+        url.scheme() == "https" && url.username().is_empty() && url.password().is_none() && url.fragment().is_none()
+    };
+    Url::parse(text.get_ref())
+        .ok()
+        .filter(is_plain)
+        .ok_or_else(|| at(text, "`jwks_url` is an HTTPS URL without a user or a fragment"))
+}
+
 impl PinEntry {
+    fn pattern(&self) -> Result<UrlPattern, Mistake> {
+        let is_a_path = |path: &str| path.starts_with('/') && !path.contains(['*', '?', '#']);
+        if let Some(path) = self.path.as_ref().filter(|path| !is_a_path(path.get_ref())) {
+            return Err(at(path, "write a path such as `/billing`; it covers all that is below it"));
+        }
+        let advice = "write one origin without a path, such as `https://agent.example.com` or `https://*.example.com`";
+        UrlPattern::new(self.origin.get_ref(), self.path.as_ref().map_or("", |path| path.get_ref()))
+            .ok_or_else(|| at(&self.origin, advice))
+    }
+
     fn to_pin(&self, read_file: ReadFile) -> Result<Pin, Mistake> {
+        let jwks_url = self.jwks_url.as_ref().map(key_url).transpose()?;
         match (&self.keys, self.thumbprints.as_deref()) {
-            (Some(path), None) => {
+            (None, None) if jwks_url.is_some() => Ok(Pin { thumbprints: BTreeSet::new(), keys: None, jwks_url }),
+            (Some(path), None) if jwks_url.is_none() => {
                 let unusable =
                     |why: String| at(path, format!("cannot use the key set {}: {why}", quote(path.get_ref())));
                 let bytes = read_file(path.get_ref()).map_err(unusable)?;
                 let keys = KeySet::supplied(bytes).map_err(|error| unusable(error.to_string()))?.normalised();
                 let thumbprints = keys.keys.iter().filter_map(|key| key.thumbprint().map(str::to_owned)).collect();
-                Ok(Pin { thumbprints, keys: Some(Arc::new(keys)) })
+                Ok(Pin { thumbprints, keys: Some(Arc::new(keys)), jwks_url })
             }
-            (None, Some(listed @ [_, ..])) => Ok(Pin { thumbprints: thumbprints(listed)?, keys: None }),
-            _ => Err(at(&self.origin, "a pin needs either `keys` or at least one of `thumbprints`")),
+            (None, Some(listed @ [_, ..])) => Ok(Pin { thumbprints: thumbprints(listed)?, keys: None, jwks_url }),
+            _ => Err(at(&self.origin, "a pin needs either `keys`, or `jwks_url` or at least one of `thumbprints`")),
         }
     }
 }

@@ -1,11 +1,12 @@
 //! The effective policy: its name, its settings and its rules.
 
+mod custom;
 mod file;
 mod settings;
 mod stored;
 
 pub use file::{PolicyError, PolicyFile};
-pub(crate) use settings::{MinimumScores, Pin, Settings, Waiver};
+pub(crate) use settings::{MinimumScores, Settings, Waiver};
 pub(crate) use stored::StoredSettings;
 
 use crate::report::{Profile, Threshold};
@@ -38,14 +39,8 @@ impl Policy {
     pub const PRESETS: [&str; 3] = PRESETS;
 
     pub(crate) fn new(name: String, version: String, settings: Settings) -> Self {
-        Self {
-            name,
-            version,
-            settings,
-            catalogue: Catalogue::default(),
-            sha256: OnceLock::new(),
-            stricter_presets: OnceLock::new(),
-        }
+        let catalogue = custom::add_all(Catalogue::default(), &settings.custom).expect("their IDs were checked");
+        Self { name, version, settings, catalogue, sha256: OnceLock::new(), stricter_presets: OnceLock::new() }
     }
 
     /// `default`, `strict` or `interop`.
@@ -69,7 +64,7 @@ impl Policy {
         catalogue: Catalogue,
         read_file: &dyn Fn(&str) -> Result<Vec<u8>, String>,
     ) -> Result<Self, PolicyError> {
-        let (label, settings) = file::read(text, &catalogue, read_file)?;
+        let (label, settings, catalogue) = file::read(text, &catalogue, read_file)?;
         let policy = Self::new(
             label.name.unwrap_or_else(|| name.to_owned()),
             label.version.unwrap_or_else(|| "1".to_owned()),
@@ -101,6 +96,11 @@ impl Policy {
     /// Whether it requires a signature even of a card for which no key is named.
     pub fn requires_signature(&self) -> bool {
         self.settings.require_signature
+    }
+
+    /// The key sets that its pins name by URL.
+    pub fn key_urls(&self) -> impl Iterator<Item = &url::Url> {
+        self.settings.pins.values().filter_map(|pin| pin.jwks_url.as_ref())
     }
 
     /// The rules that it judges by.

@@ -1,9 +1,10 @@
 //! What a policy accepts, what findings weigh under it, and what fails.
 
-use crate::address::OriginName;
+use super::custom::CustomRule;
+use crate::address::{OriginName, UrlPattern};
 use crate::report::{Profile, Severity, Shape, Threshold};
 use crate::rules::{Basis, Catalogue, Effect, Raised, Rule};
-use crate::signature::{Accepted, Algorithm, KeySet};
+use crate::signature::{Accepted, Algorithm, Pin};
 use jiff::civil::Date;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -23,19 +24,13 @@ pub struct Settings {
     pub algorithms: BTreeSet<Algorithm>,
     /// By rule ID. `None` turns the rule off.
     pub rules: BTreeMap<String, Option<Severity>>,
-    pub pins: BTreeMap<OriginName, Pin>,
+    pub pins: BTreeMap<UrlPattern, Pin>,
     pub revoked_thumbprints: BTreeSet<String>,
     pub allowed_endpoint_hosts: Option<BTreeSet<String>>,
     pub minimum_scores: MinimumScores,
     pub waivers: BTreeSet<Waiver>,
-}
-
-/// The only keys that may sign for an origin.
-#[derive(Clone, Debug)]
-pub struct Pin {
-    pub thumbprints: BTreeSet<String>,
-    /// The keys themselves, so that none is fetched.
-    pub keys: Option<Arc<KeySet>>,
+    /// By ID.
+    pub custom: BTreeMap<String, Arc<CustomRule>>,
 }
 
 /// The least scores that pass, from 0 to 100.
@@ -84,6 +79,7 @@ impl Default for Settings {
             allowed_endpoint_hosts: None,
             minimum_scores: MinimumScores::default(),
             waivers: BTreeSet::new(),
+            custom: BTreeMap::new(),
         }
     }
 }
@@ -118,7 +114,7 @@ impl Settings {
             || (other.require_signature && !self.require_signature)
             || !self.profiles.is_subset(&other.profiles)
             || !self.legacy_profiles.is_subset(&other.legacy_profiles)
-            || !self.waivers.is_subset(&other.waivers)
+            || self.waivers.difference(&other.waivers).any(|waiver| !self.custom.contains_key(&waiver.rule))
             || self.rules.keys().chain(other.rules.keys()).filter_map(|id| built_in.find(id)).any(is_lowered)
     }
 
@@ -136,13 +132,15 @@ impl Settings {
         if shape == Shape::Legacy { &self.legacy_profiles } else { &self.profiles }
     }
 
+    /// The narrowest pin that covers the URL.
     pub fn pin_for(&self, url: &Url) -> Option<&Pin> {
-        self.pins.get(&OriginName::of(url))
+        let matching = self.pins.iter().filter(|(pattern, _)| pattern.matches(url));
+        matching.max_by_key(|(pattern, _)| pattern.narrowness()).map(|(_, pin)| pin)
     }
 
-    /// The origin of a pin on this URL's host, under any scheme and port.
-    pub fn pin_near(&self, url: &Url) -> Option<&OriginName> {
-        self.pins.range(OriginName::all_on_host_of(url)).next().map(|(origin, _)| origin)
+    /// A pin that would cover the URL under another scheme or port.
+    pub fn pin_near(&self, url: &Url) -> Option<&UrlPattern> {
+        self.pins.keys().find(|pattern| pattern.is_near(url))
     }
 
     pub fn default_severity(&self, rule: &Rule, is_signature_required: bool) -> Severity {

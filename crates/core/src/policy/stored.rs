@@ -3,15 +3,17 @@
 //! This form is frozen. A new setting is added as an optional member that is left out at its default, so
 //! that no older policy's digest changes.
 
-use super::settings::{MinimumScores, Pin, Settings, Waiver};
-use crate::address::OriginName;
+use super::custom::{CustomRule, Definition};
+use super::settings::{MinimumScores, Settings, Waiver};
+use crate::address::{OriginName, UrlPattern};
 use crate::digest::sha256_hex;
 use crate::json;
 use crate::report::{Profile, Severity, Threshold};
-use crate::signature::{Algorithm, KeySet};
+use crate::signature::{Algorithm, KeySet, Pin};
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
+use url::Url;
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -27,6 +29,8 @@ pub struct StoredSettings {
     allowed_endpoint_hosts: Option<BTreeSet<String>>,
     minimum_scores: StoredScores,
     waivers: BTreeSet<StoredWaiver>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    custom: Vec<Definition>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -35,6 +39,8 @@ struct StoredPin {
     thumbprints: BTreeSet<String>,
     /// The text of a key set.
     keys: Option<String>,
+    #[serde(rename = "jwksUrl", default, skip_serializing_if = "Option::is_none")]
+    jwks_url: Option<Url>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -76,11 +82,16 @@ impl From<&Settings> for StoredSettings {
             allowed_endpoint_hosts,
             minimum_scores,
             waivers,
+            custom,
         } = settings.clone();
-        let pin = |(origin, Pin { thumbprints, keys }): (OriginName, Pin)| {
+        let pin = |(origin, Pin { thumbprints, keys, jwks_url }): (UrlPattern, Pin)| {
             (
                 origin.to_string(),
-                StoredPin { thumbprints, keys: keys.map(|keys| String::from_utf8_lossy(keys.bytes()).into_owned()) },
+                StoredPin {
+                    thumbprints,
+                    jwks_url,
+                    keys: keys.map(|keys| String::from_utf8_lossy(keys.bytes()).into_owned()),
+                },
             )
         };
         let waiver = |Waiver { rule, pointer, origin, reason, expires }| StoredWaiver {
@@ -103,6 +114,7 @@ impl From<&Settings> for StoredSettings {
             allowed_endpoint_hosts,
             minimum_scores: StoredScores { compliance, trust, availability },
             waivers: waivers.into_iter().map(waiver).collect(),
+            custom: custom.values().map(|rule| rule.definition.clone()).collect(),
         }
     }
 }
@@ -118,16 +130,27 @@ impl TryFrom<StoredSettings> for Settings {
         let mut pins = BTreeMap::new();
         for (name, pin) in stored.pins {
             pins.insert(
-                origin(&name)?,
-                Pin { thumbprints: pin.thumbprints, keys: pin.keys.map(keys).transpose()?.map(Into::into) },
+                UrlPattern::parse(&name).ok_or("its policy pins something that is no origin")?,
+                Pin {
+                    thumbprints: pin.thumbprints,
+                    jwks_url: pin.jwks_url,
+                    keys: pin.keys.map(keys).transpose()?.map(Into::into),
+                },
             );
         }
         let mut waivers = BTreeSet::new();
         for StoredWaiver { rule, pointer, origin: name, reason, expires } in stored.waivers {
             waivers.insert(Waiver { rule, pointer, origin: name.as_deref().map(origin).transpose()?, reason, expires });
         }
+        let mut custom = BTreeMap::new();
+        for definition in stored.custom {
+            let rule = CustomRule::compile(definition, &custom)
+                .map_err(|(_, why)| format!("its policy has a faulty rule: {why}"))?;
+            custom.insert(rule.definition.id.clone(), rule.into());
+        }
         let StoredScores { compliance, trust, availability } = stored.minimum_scores;
         Ok(Self {
+            custom,
             fail_on: stored.fail_on,
             require_signature: stored.require_signature,
             profiles: stored.profiles,

@@ -2,6 +2,7 @@
 
 use crate::advice::Advice;
 use crate::encoding;
+use crate::signature::pem::{EC_PUBLIC_KEY, P256, P384};
 use crate::signature::{Algorithm, Curve, PublicKey};
 use ring::rand::{SecureRandom, SystemRandom};
 use ring::signature::*;
@@ -9,22 +10,10 @@ use x509_cert::der::asn1::{AnyRef, ObjectIdentifier, OctetStringRef};
 use x509_cert::der::pem::{self, LineEnding};
 use x509_cert::der::{Encode, Tag};
 
-pub const EC_PUBLIC_KEY: ObjectIdentifier = ObjectIdentifier::new_unwrap("1.2.840.10045.2.1");
-
 /// Each curve that can sign: its identifier, and its JWS and DER signature schemes.
 pub static CURVES: [(Curve, ObjectIdentifier, &EcdsaSigningAlgorithm, &EcdsaSigningAlgorithm); 2] = [
-    (
-        Curve::P256,
-        ObjectIdentifier::new_unwrap("1.2.840.10045.3.1.7"),
-        &ECDSA_P256_SHA256_FIXED_SIGNING,
-        &ECDSA_P256_SHA256_ASN1_SIGNING,
-    ),
-    (
-        Curve::P384,
-        ObjectIdentifier::new_unwrap("1.3.132.0.34"),
-        &ECDSA_P384_SHA384_FIXED_SIGNING,
-        &ECDSA_P384_SHA384_ASN1_SIGNING,
-    ),
+    (Curve::P256, P256, &ECDSA_P256_SHA256_FIXED_SIGNING, &ECDSA_P256_SHA256_ASN1_SIGNING),
+    (Curve::P384, P384, &ECDSA_P384_SHA384_FIXED_SIGNING, &ECDSA_P384_SHA384_ASN1_SIGNING),
 ];
 
 /// PKCS#8 version 1 up to an Ed25519 seed (RFC 8410). ring writes version 2, which OpenSSL 3.0 cannot read.

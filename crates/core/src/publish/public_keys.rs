@@ -1,21 +1,12 @@
 //! Public keys as files: the key set that a publisher serves, and a verifier's copy.
 
 use super::PrivateKey;
-use super::private_key::{CURVES, EC_PUBLIC_KEY};
 use crate::advice::Advice;
 use crate::encoding;
 use crate::json::{self, Json, Member, Value};
 use crate::signature::{KeySet, KeySetError, PublicKey};
 use crate::text::quote;
 use jiff::Timestamp;
-use rustls_pki_types::SubjectPublicKeyInfoDer;
-use rustls_pki_types::pem::PemObject;
-use x509_cert::der::Decode;
-use x509_cert::der::asn1::{ObjectIdentifier, UintRef};
-use x509_cert::spki::SubjectPublicKeyInfoRef;
-
-const ED25519: ObjectIdentifier = ObjectIdentifier::new_unwrap("1.3.101.112");
-const RSA: ObjectIdentifier = ObjectIdentifier::new_unwrap("1.2.840.113549.1.1.1");
 
 #[derive(Debug, thiserror::Error)]
 pub enum PublicKeyError {
@@ -50,32 +41,11 @@ pub fn key_set_with(existing: Option<Vec<u8>>, key: &PrivateKey, kid: &str) -> R
 
 /// The keys of a JWK Set, a single JWK, or a PEM public key, as far as they are valid `now`.
 pub fn read_public_keys(bytes: Vec<u8>, now: Timestamp) -> Result<Vec<PublicKey>, PublicKeyError> {
-    let text = encoding::decode_lossy(&bytes);
-    let keys: Vec<PublicKey> = if text.contains("PRIVATE KEY-----") {
+    if encoding::decode_lossy(&bytes).contains("PRIVATE KEY-----") {
         return Err(PublicKeyError::Private);
-    } else if text.contains("-----BEGIN") {
-        SubjectPublicKeyInfoDer::pem_slice_iter(text.as_bytes()).filter_map(|der| from_spki(&der.ok()?)).collect()
-    } else {
-        let current =
-            KeySet::supplied(bytes)?.keys.into_iter().filter(|jwk| jwk.may_verify() && jwk.withdrawal(now).is_none());
-        current.filter_map(|jwk| Some(jwk.material.ok()?.0)).collect()
-    };
-    if keys.is_empty() { Err(PublicKeyError::NoKey) } else { Ok(keys) }
-}
-
-fn from_spki(der: &[u8]) -> Option<PublicKey> {
-    let info = SubjectPublicKeyInfoRef::from_der(der).ok()?;
-    let bits = info.subject_public_key.as_bytes()?;
-    match info.algorithm.oid {
-        ED25519 => PublicKey::ed25519(bits.to_vec()).ok(),
-        RSA => match Vec::<UintRef>::from_der(bits).ok()?[..] {
-            [n, e] => PublicKey::rsa(n.as_bytes(), e.as_bytes()).ok(),
-            _ => None,
-        },
-        EC_PUBLIC_KEY => {
-            let (curve, ..) = CURVES.iter().find(|(_, oid, ..)| info.algorithm.parameters_oid() == Ok(*oid))?;
-            Some(PublicKey::Ec { curve: *curve, point: bits.to_vec() })
-        }
-        _ => None,
     }
+    let current =
+        KeySet::supplied(bytes)?.keys.into_iter().filter(|jwk| jwk.may_verify() && jwk.withdrawal(now).is_none());
+    let keys: Vec<PublicKey> = current.filter_map(|jwk| Some(jwk.material.ok()?.0)).collect();
+    if keys.is_empty() { Err(PublicKeyError::NoKey) } else { Ok(keys) }
 }

@@ -52,7 +52,7 @@ pub struct ChangeReport {
     pub pointer: String,
     /// What changed, in a sentence.
     pub message: String,
-    /// In the v1.0 form, masked and abridged. Null for something added.
+    /// In the v1.0 form, masked. Null for something added.
     pub before: Option<String>,
     /// Null for something removed.
     pub after: Option<String>,

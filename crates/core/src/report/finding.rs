@@ -30,6 +30,12 @@ pub struct Finding {
     /// The card's text at that place, with secrets masked.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub excerpt: Option<Excerpt>,
+    /// For a change: the whole approved value, with secrets masked. Absent for something added.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub before: Option<String>,
+    /// For a change: the whole new value. Absent for something removed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub after: Option<String>,
     /// The waiver that keeps it from failing the card.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub waiver: Option<AppliedWaiver>,
@@ -39,8 +45,11 @@ impl Finding {
     /// About what it adds to a report.
     pub(crate) fn text_bytes(&self) -> usize {
         let excerpt = self.excerpt.iter().flat_map(|excerpt| [&excerpt.before, &excerpt.marked, &excerpt.after]);
-        let texts =
-            excerpt.chain([&self.pointer, &self.message]).chain(self.waiver.iter().map(|waiver| &waiver.reason));
+        let texts = excerpt
+            .chain([&self.pointer, &self.message])
+            .chain(&self.before)
+            .chain(&self.after)
+            .chain(self.waiver.iter().map(|waiver| &waiver.reason));
         100 + self.fix.len() + texts.map(String::len).sum::<usize>()
     }
 }

@@ -97,6 +97,9 @@ pub struct FleetPlace {
     pub index: usize,
     /// A short digest of the release, policy, supplied keys and baseline that applied.
     pub setup: String,
+    /// A short digest of the target's query, which `target` masks. Absent without one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub query: Option<String>,
     /// How many of the list's targets are in this shard. Absent without shards.
     #[serde(rename = "shardSize", skip_serializing_if = "Option::is_none")]
     pub shard_size: Option<usize>,
@@ -231,7 +234,7 @@ impl std::fmt::Display for Grade {
 impl FleetPlace {
     /// The place of a target in a run that is neither sharded nor resumed.
     pub fn new(list: String, size: usize, index: usize, setup: String) -> Self {
-        Self { list, size, index, setup, shard_size: None, run: None }
+        Self { list, size, index, setup, query: None, shard_size: None, run: None }
     }
 }
 

@@ -146,6 +146,9 @@ pub struct KeyUsed {
     pub thumbprint: String,
     /// Where it came from.
     pub source: KeySource,
+    /// Whether the user named it: by supplying it, in a pin, or in a baseline or lock. Absent when it is only the origin's word.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub named: bool,
     /// Where a fetched key came from.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<String>")]

@@ -1,11 +1,30 @@
 //! Changes since an approved card.
 
 use super::prelude::*;
+use crate::advice::Advice;
+use crate::capture::Locking;
 use crate::report::Class;
 
-pub const RULES: &[&Rule] = &[&SECURITY, &BREAKING, &REVIEW, &HARMLESS];
+pub const RULES: &[&Rule] = &[&SECURITY, &BREAKING, &REVIEW, &HARMLESS, &NOT_LOCKED];
 
 const APPROVE: &str = "Undo the change, or approve it by replacing the baseline.";
+
+static NOT_LOCKED: Rule = Rule {
+    id: "lock-entry-missing",
+    severity: High,
+    effect: Gate,
+    scope: Scope::Locked,
+    basis: Policy,
+    summary: "The lock file has no entry for this agent, so nobody has approved its card.",
+    fix: "Review the card, and add it to the lock file.",
+    example: in_words("An agent that was added to the targets, and not to the lock file.", "It is in both."),
+    check: OnCard(&|facts, out| {
+        if facts.capture.lock == Locking::NoEntry {
+            out.add(Place::Document, "The lock file has no entry for this agent.");
+        }
+    }),
+    ..USUAL
+};
 
 static SECURITY: Rule = Rule {
     id: "baseline-security",
@@ -62,7 +81,13 @@ static HARMLESS: Rule = Rule {
 fn report_changes(facts: &Facts, class: Class, out: &mut Observations) {
     for change in facts.changes.iter().filter(|change| change.class == class) {
         let was = change.before.as_deref().map(|before| format!(" It was {}.", quote(before))).unwrap_or_default();
-        let is_provisional = change.awaits_key && facts.signatures.transient_key_fault().is_some();
-        out.add(change.place(), format!("{}{was}", change.message)).is_provisional = is_provisional;
+        let now = change.after.as_deref().map(|after| format!(" It is now {}.", quote(after))).unwrap_or_default();
+        let observation = out.add(change.place(), format!("{}{was}{now}", change.message));
+        observation.is_provisional = change.awaits_key && facts.signatures.transient_key_fault().is_some();
+        observation.values = [change.before.clone(), change.after.clone()];
+        if facts.capture.lock == Locking::Entry && class != Class::Harmless {
+            observation.is_decisive = true;
+            observation.fix(format!("If the change is right, {}.", Advice::UpdateLock));
+        }
     }
 }

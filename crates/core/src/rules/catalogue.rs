@@ -75,12 +75,16 @@ impl AddedRule {
         summary: &str,
         check: impl Fn(Card, &mut Observations) + Send + Sync + 'static,
     ) -> Self {
-        Self {
-            id: id.to_owned(),
-            severity,
-            summary: summary.to_owned(),
-            check: Box::new(move |facts, out| check(facts.card, out)),
-        }
+        Self::on_facts(id, severity, summary, move |facts, out| check(facts.card, out))
+    }
+
+    pub(crate) fn on_facts(
+        id: &str,
+        severity: Severity,
+        summary: &str,
+        check: impl Fn(&Facts, &mut Observations) + Send + Sync + 'static,
+    ) -> Self {
+        Self { id: id.to_owned(), severity, summary: summary.to_owned(), check: Box::new(check) }
     }
 }
 
@@ -99,7 +103,7 @@ impl<'a> Entry<'a> {
                 id,
                 severity: *severity,
                 summary,
-                fix: summary,
+                fix: "Change the card to meet this rule of the policy, or waive it.",
                 basis: Basis::Policy,
                 check: Check::OnCard(&**check),
                 ..USUAL

@@ -6,7 +6,38 @@ use crate::address;
 use crate::report::Certificate;
 use jiff::{SignedDuration, Timestamp};
 
+static OTHER_PUBLISHER: Rule = Rule {
+    id: "catalog-publisher-mismatch",
+    severity: Medium,
+    effect: Trust,
+    scope: Scope::Catalogued,
+    basis: Policy,
+    summary: "A catalog lists the card under one publisher's domain, and the card is on another. For an inline card, its endpoints count.",
+    fix: "Check that the publisher really runs this agent, or correct the entry's `identifier`.",
+    example: in_words("`urn:air:example.net:tides` for a card on `agent.example.com`.", "`urn:air:example.com:tides`."),
+    check: OnCard(&|facts, out| {
+        let Some(publisher) = &facts.capture.publisher else { return };
+        let homes: Vec<&url::Url> = match facts.capture.card_url() {
+            Some(url) => vec![url],
+            None => facts.addresses.iter().filter_map(|(_, url)| url.as_ref().ok()).collect(),
+        };
+        let is_foreign = |host: &&str| host != publisher && !address::is_below(host, publisher);
+        if let Some(host) = homes.into_iter().map(address::host_name).find(is_foreign) {
+            out.add(
+                Place::Document,
+                format!(
+                    "The catalog names {} as the publisher, but the agent is on {}.",
+                    quote(publisher),
+                    quote(host)
+                ),
+            );
+        }
+    }),
+    ..USUAL
+};
+
 pub const RULES: &[&Rule] = &[
+    &OTHER_PUBLISHER,
     &PLAIN_HTTP,
     &REDIRECT,
     &BYTE_ORDER_MARK,

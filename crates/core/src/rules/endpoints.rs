@@ -111,7 +111,7 @@ static NOT_ALLOWED: Rule = Rule {
     ),
     check: OnCard(&|facts, out| {
         let allowed = || facts.terms.allowed_hosts.into_iter().flatten();
-        let is_foreign = |url: &Url| !allowed().any(|pattern| host_matches(address::host_name(url), pattern));
+        let is_foreign = |url: &Url| !allowed().any(|pattern| address::host_matches(address::host_name(url), pattern));
         report_where(facts, is_foreign, "is on a host that the policy does not allow", out);
     }),
     ..USUAL
@@ -195,10 +195,6 @@ static DUPLICATE: Rule = Rule {
     }),
     ..USUAL
 };
-
-fn host_matches(host: &str, pattern: &str) -> bool {
-    pattern.strip_prefix("*.").map_or(host == pattern, |domain| address::is_below(host, domain))
-}
 
 fn report_where(facts: &Facts, is_wrong: impl Fn(&Url) -> bool, complaint: &str, out: &mut Observations) {
     for (endpoint, _) in facts.addresses.iter().filter(|(_, url)| url.as_ref().is_ok_and(&is_wrong)) {

@@ -1,6 +1,6 @@
 //! What rules read. None of it is another rule's result.
 
-use crate::address::OriginName;
+use crate::address::UrlPattern;
 use crate::capture::Capture;
 use crate::card::endpoints::Endpoint;
 use crate::card::exposure::Exposed;
@@ -8,10 +8,12 @@ use crate::card::fields::{FieldType, Format};
 use crate::card::structure::{Blank, Structure};
 use crate::card::{Card, Typed};
 use crate::diff::Change;
+use crate::expression::Readings;
 use crate::json::{Json, ParseError};
 use crate::report::Report;
 use crate::signature::Assessment;
 use jiff::civil::Date;
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use url::Url;
 
@@ -62,7 +64,9 @@ pub struct Facts<'a> {
     pub other_version: Option<&'a Report>,
     pub extended: Option<&'a Report>,
     /// The origin of a pin that may be meant for this card.
-    pub missed_pin: Option<&'a OriginName>,
+    pub missed_pin: Option<&'a UrlPattern>,
+    /// The card as CEL sees it, made when a rule first needs it.
+    pub readings: OnceCell<Readings<'a>>,
     pub has_supplied_keys: bool,
     /// False for a 0.3 card, for a hybrid that offers nothing newer, and for the card that only 0.3 clients get.
     pub has_v1_clients: bool,

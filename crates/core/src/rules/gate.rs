@@ -2,6 +2,8 @@
 
 use super::facts::{Demand, IdleWaiver, Score};
 use super::prelude::*;
+use crate::advice::Advice;
+use crate::capture::Locking;
 use crate::report::{Code, Verdict};
 
 pub const RULES: &[&Rule] = &[&SIGNATURE_REQUIRED, &SCORE_TOO_LOW, &REPLAY_DIFFERS, &WAIVER_EXPIRED, &WAIVER_UNUSED];
@@ -18,9 +20,13 @@ static SIGNATURE_REQUIRED: Rule = Rule {
     is_consequence: true,
     check: OnCard(&|facts, out| {
         let Some(demand) = facts.terms.demand.filter(|demand| !demand.is_met_by(facts.signatures)) else { return };
+        let is_locked = facts.capture.lock == Locking::Entry;
         let why = match demand {
             Demand::AnyKey => "A verified signature is required",
             Demand::NamedKeys => "Keys were named, so a verified signature is required",
+            Demand::BaselineKeys(_) if is_locked => {
+                "The locked card was verified, so a signature by its key is required"
+            }
             Demand::BaselineKeys(_) => "The baseline was verified, so a signature by its key is required",
         };
         let (signatures, verdict) = (facts.signatures, facts.signatures.verdict());
@@ -32,6 +38,9 @@ static SIGNATURE_REQUIRED: Rule = Rule {
         observation.is_provisional = signatures.transient_key_fault().is_some();
         match verdict {
             Verdict::Unsigned => {}
+            Verdict::Verified if is_locked => {
+                observation.fix(format!("If the key was rotated on purpose, {}.", Advice::UpdateLock))
+            }
             Verdict::Verified => {
                 observation.fix("If the key was rotated on purpose, approve the new one by replacing the baseline.")
             }

@@ -13,6 +13,10 @@ pub struct Observation {
     pub(crate) fix: Option<String>,
     /// It could vanish if something that was not retrieved, such as a key, had been.
     pub(crate) is_provisional: bool,
+    /// It fails the card under any threshold, unless it is waived.
+    pub(crate) is_decisive: bool,
+    /// For a change, the value before and after it.
+    pub(crate) values: [Option<String>; 2],
 }
 
 /// Where a rule reports. It shows no other rule's observations.
@@ -27,7 +31,7 @@ pub struct Observations {
 impl Observation {
     pub(crate) fn new(place: Place, message: String) -> Self {
         let subject = if let Place::Value(id) | Place::Name(id) = place { Some(id) } else { None };
-        Self { place, subject, message, fix: None, is_provisional: false }
+        Self { place, subject, message, fix: None, is_provisional: false, is_decisive: false, values: [None, None] }
     }
 
     /// Gives a more exact fix than the rule's own.

@@ -1,6 +1,7 @@
 //! When a rule runs. One that does not is never shown as passed.
 
 use super::facts::{Facts, Received, Terms};
+use crate::capture::Locking;
 use crate::json::Problem;
 use crate::report::probe::CheckStatus;
 use crate::report::{Shape, SourceKind, Verdict};
@@ -28,6 +29,8 @@ pub enum Scope {
     SuppliedKeys,
     FetchedKeys,
     Baseline,
+    Locked,
+    Catalogued,
     Probed,
     ExtendedCard,
     OtherVersion,
@@ -61,7 +64,9 @@ impl Scope {
             Self::Verified => "all verified cards",
             Self::SuppliedKeys => "all signed cards whose keys are supplied",
             Self::FetchedKeys => "all cards whose keys are fetched",
-            Self::Baseline => "all cards with a baseline",
+            Self::Baseline => "all cards with a baseline or an entry in a lock file",
+            Self::Locked => "all cards that are held to a lock file",
+            Self::Catalogued => "all cards from a catalog entry that names its publisher",
             Self::Probed => "all probed agents",
             Self::ExtendedCard => "all probed agents that give an extended card",
             Self::OtherVersion => "all servers that have another card for 0.3 clients",
@@ -120,6 +125,8 @@ impl Scope {
             Self::SuppliedKeys => is_signed && facts.has_supplied_keys,
             Self::FetchedKeys => is_signed && capture.key_sets.iter().any(|retrieval| retrieval.result.is_ok()),
             Self::Baseline => capture.baseline.is_some(),
+            Self::Locked => capture.lock != Locking::None,
+            Self::Catalogued => capture.publisher.is_some(),
             Self::Probed => {
                 let mut checks =
                     capture.probe.iter().flat_map(|probe| &probe.interfaces).flat_map(|interface| &interface.checks);

@@ -1,19 +1,28 @@
-//! A JWK Set, read key by key so that one bad key does not spoil the rest.
+//! A JWK Set, a DID document or PEM, read key by key so that one bad key does not spoil the rest.
 
-use super::{Algorithm, PublicKey};
+use super::{Algorithm, PublicKey, did, pem};
 use crate::json::{self, Json, ParseError, Value};
-use crate::limits;
 use crate::report::Code;
 use crate::secrets::PRIVATE_JWK_MEMBERS;
 use crate::text::quote;
+use crate::{encoding, limits};
 use jiff::Timestamp;
 
-/// Public keys, as a JWK Set.
+/// Public keys.
 #[derive(Debug)]
 pub struct KeySet {
     bytes: Vec<u8>,
     /// Its entries, usable or not.
-    pub keys: Vec<Jwk>,
+    pub(crate) keys: Vec<Jwk>,
+}
+
+/// Which `kid`s a key answers to besides its own.
+#[derive(Debug, PartialEq)]
+enum Naming {
+    Jwk,
+    Did(Vec<String>),
+    /// PEM has no names, so any.
+    Pem,
 }
 
 #[derive(Debug)]
@@ -30,6 +39,7 @@ pub struct Jwk {
     expires: Option<f64>,
     not_before: Option<f64>,
     is_revoked: bool,
+    naming: Naming,
 }
 
 /// Why bytes are no usable key set.
@@ -39,8 +49,8 @@ pub enum KeySetError {
     /// They are not strict JSON.
     #[error("it is not valid JSON: {0}")]
     Json(ParseError),
-    /// They are PEM.
-    #[error("it is PEM; a JSON Web Key Set is needed, such as `{{\"keys\": [...]}}`")]
+    /// They are PEM without a usable public key.
+    #[error("it is PEM, but holds no usable `PUBLIC KEY`; for a certificate, run `openssl x509 -pubkey -noout`")]
     Pem,
     /// They hold no keys.
     #[error("it has no `keys` array")]
@@ -60,7 +70,7 @@ impl KeySet {
         Ok(Self { bytes, keys })
     }
 
-    /// A set, or a single key, that the user trusts.
+    /// Keys that the user trusts: a JWK Set, one JWK, a DID document, or public keys in PEM.
     pub fn supplied(bytes: Vec<u8>) -> Result<Self, KeySetError> {
         let keys = read_keys(&bytes, true)?;
         match keys.iter().position(|key| key.is_private) {
@@ -70,12 +80,27 @@ impl KeySet {
     }
 
     /// The same keys, written so that layout and order leave no trace.
-    pub fn normalised(mut self) -> Self {
+    pub(crate) fn normalised(mut self) -> Self {
+        if !self.is_of_jwks() {
+            let text = encoding::decode_lossy(&self.bytes);
+            let lines = || text.trim().lines().map(str::trim).collect::<Vec<_>>().join("\n").into_bytes();
+            self.bytes = json::parse(&text).map_or_else(|_| lines(), |document| document.to_jcs());
+            return self;
+        }
         self.keys.sort_by(|a, b| a.canonical.cmp(&b.canonical));
         self.keys.dedup_by(|a, b| a.canonical == b.canonical);
         let keys: Vec<&[u8]> = self.keys.iter().map(|key| &key.canonical[..]).collect();
         self.bytes = [br#"{"keys":["#, &keys.join(&b',')[..], b"]}"].concat();
         self
+    }
+
+    pub(crate) fn is_of_jwks(&self) -> bool {
+        self.keys.iter().all(|key| key.naming == Naming::Jwk)
+    }
+
+    /// How many keys it has, usable or not.
+    pub fn count(&self) -> usize {
+        self.keys.len()
     }
 
     /// The document that it was read from.
@@ -84,17 +109,25 @@ impl KeySet {
     }
 
     /// The entries that give away a private key.
-    pub fn private_keys(&self) -> impl Iterator<Item = &Jwk> {
+    pub(crate) fn private_keys(&self) -> impl Iterator<Item = &Jwk> {
         self.keys.iter().filter(|key| key.is_private)
     }
 }
 
 fn read_keys(bytes: &[u8], may_be_single: bool) -> Result<Vec<Jwk>, KeySetError> {
     let text = json::decode(bytes).map_err(KeySetError::Json)?;
-    if text.trim_start().starts_with("-----BEGIN") {
-        return Err(KeySetError::Pem);
+    if text.contains("-----BEGIN") && !text.trim_start().starts_with(['{', '[']) {
+        return if may_be_single { read_pem(&text) } else { Err(KeySetError::NoKeys) };
     }
     let root = json::parse(&text).map_err(KeySetError::Json)?;
+    if did::is_document(&root) {
+        return match did::signing_methods(&root) {
+            _ if let Some(leaked) = leaked_keys(&root) => Ok(leaked),
+            methods if methods.is_empty() => Err(KeySetError::NoKeys),
+            methods if methods.len() > limits::KEYS => Err(KeySetError::TooManyKeys(methods.len())),
+            methods => Ok(methods.into_iter().map(|method| Jwk::of_method(&root, method)).collect()),
+        };
+    }
     let keys = match root.get("keys") {
         Some(keys) if keys.is_array() => keys.items(),
         None if may_be_single && root.get("kty").is_some() => std::slice::from_ref(&root),
@@ -104,6 +137,15 @@ fn read_keys(bytes: &[u8], may_be_single: bool) -> Result<Vec<Jwk>, KeySetError>
         return leaked_keys(&root).ok_or(KeySetError::TooManyKeys(keys.len()));
     }
     Ok(keys.iter().map(Jwk::read).collect())
+}
+
+fn read_pem(text: &str) -> Result<Vec<Jwk>, KeySetError> {
+    match pem::public_keys(text) {
+        _ if text.contains("PRIVATE KEY-----") => Err(KeySetError::Private(1)),
+        keys if keys.is_empty() => Err(KeySetError::Pem),
+        keys if keys.len() > limits::KEYS => Err(KeySetError::TooManyKeys(keys.len())),
+        keys => Ok(keys.into_iter().map(|key| Jwk::bare(Ok(key), Naming::Pem)).collect()),
+    }
 }
 
 /// The private keys in a document that is no usable set. None can be used, but all are public.
@@ -122,14 +164,40 @@ fn has_private_member(jwk: &Json) -> bool {
 }
 
 impl Jwk {
-    fn read(jwk: &Json) -> Self {
-        let material = PublicKey::from_jwk(jwk).map(|key| {
+    fn bare(key: Result<PublicKey, String>, naming: Naming) -> Self {
+        let material = key.map(|key| {
             let thumbprint = key.thumbprint();
             (key, thumbprint)
         });
         Self {
-            kid: jwk.get_str("kid").map(str::to_owned),
+            kid: None,
             material,
+            is_private: false,
+            purpose: Ok(()),
+            canonical: Vec::new(),
+            algorithm: None,
+            expires: None,
+            not_before: None,
+            is_revoked: false,
+            naming,
+        }
+    }
+
+    fn of_method(document: &Json, method: &Json) -> Self {
+        let names = did::names_of(document, method);
+        let mut key =
+            method.get("publicKeyJwk").map_or_else(|| Self::bare(did::multibase_key(method), Naming::Jwk), Self::read);
+        key.kid.get_or_insert_with(|| names[0].clone());
+        key.is_revoked |= method.get_set("revoked").is_some();
+        if let Some(end) = method.get_str("expires") {
+            key.expires = Some(end.parse::<Timestamp>().map_or(0.0, |end| end.as_second() as f64));
+        }
+        Self { naming: Naming::Did(names), ..key }
+    }
+
+    fn read(jwk: &Json) -> Self {
+        Self {
+            kid: jwk.get_str("kid").map(str::to_owned),
             is_private: has_private_member(jwk),
             purpose: check_metadata(jwk),
             canonical: jwk.to_jcs(),
@@ -137,6 +205,7 @@ impl Jwk {
             expires: jwk.get("exp").and_then(Json::as_f64),
             not_before: jwk.get("nbf").and_then(Json::as_f64),
             is_revoked: jwk.get_set("revoked").is_some_and(|mark| !matches!(mark.value, Value::Bool(false))),
+            ..Self::bare(PublicKey::from_jwk(jwk), Naming::Jwk)
         }
     }
 
@@ -155,7 +224,13 @@ impl Jwk {
 
     /// A key without a `kid` answers to its thumbprint.
     pub fn answers_to(&self, kid: &str) -> bool {
-        self.kid.as_deref().or(self.thumbprint()) == Some(kid)
+        match &self.naming {
+            Naming::Jwk => self.kid.as_deref().or(self.thumbprint()) == Some(kid),
+            Naming::Did(names) => {
+                names.iter().chain(&self.kid).any(|name| name == kid) || self.thumbprint() == Some(kid)
+            }
+            Naming::Pem => true,
+        }
     }
 
     /// The key and its thumbprint, if it may check this algorithm.

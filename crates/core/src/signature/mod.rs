@@ -3,11 +3,13 @@
 mod algorithm;
 mod cause;
 mod coverage;
+mod did;
 mod header;
 mod key;
 #[warn(missing_docs)]
 mod key_set;
 mod payload;
+pub(crate) mod pem;
 mod profile;
 mod restatement;
 mod trust;
@@ -19,5 +21,5 @@ pub use header::{Accepted, Header, protected_text, read as read_entry};
 pub use key::{Curve, PublicKey};
 pub use key_set::{KeySet, KeySetError};
 pub use payload::Payloads;
-pub use trust::{KeyRetrieval, Trust, check_jku};
+pub use trust::{KeyRetrieval, Pin, Trust, check_jku};
 pub use verify::{Assessment, Checked, Diagnostic, Outcome, Verified, assess};

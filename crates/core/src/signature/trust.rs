@@ -19,14 +19,27 @@ pub struct Trust<'a> {
     pub profiles: &'a BTreeSet<Profile>,
     pub headers: Accepted<'a>,
     pub revoked: &'a BTreeSet<String>,
-    /// The thumbprints of each pin that applies. A key must be among those of all.
-    pub pins: Vec<&'a BTreeSet<String>>,
+    /// A key must satisfy all of them.
+    pub pins: Vec<&'a Pin>,
+    /// The thumbprints of the keys that signed the approved card.
+    pub approved: Option<&'a BTreeSet<String>>,
     /// When set, no key is fetched.
     pub supplied: Option<(&'a KeySet, KeySource)>,
     /// The card's final URL.
     pub card_url: Option<&'a Url>,
     pub fetched: &'a [KeyRetrieval],
     pub now: Timestamp,
+}
+
+/// The only keys that may sign for some URLs.
+#[derive(Clone, Debug)]
+pub struct Pin {
+    /// Empty when `jwks_url` alone decides.
+    pub thumbprints: BTreeSet<String>,
+    /// The keys themselves, so that none is fetched.
+    pub keys: Option<Arc<KeySet>>,
+    /// Where the keys are fetched from, in place of the card's origin.
+    pub jwks_url: Option<Url>,
 }
 
 /// What came of fetching one key set.
@@ -74,6 +87,9 @@ impl<'a> Trust<'a> {
     pub fn urls_to_fetch(&self, card: Card) -> Vec<Url> {
         let entries = card.root.get("signatures").map_or(&[][..], |signatures| signatures.items());
         let mut urls = Vec::new();
+        if !entries.is_empty() {
+            urls.extend(self.pinned_urls().cloned());
+        }
         if self.supplied.is_none() && entries.len() <= limits::SIGNATURES {
             for entry in entries {
                 if let (header, Ok(_)) = header::read(entry, self.headers)
@@ -87,7 +103,29 @@ impl<'a> Trust<'a> {
         urls
     }
 
+    pub(crate) fn pinned_urls(&self) -> impl Iterator<Item = &'a Url> {
+        self.pins.iter().filter_map(|pin| pin.jwks_url.as_ref())
+    }
+
+    /// Whether the user named this key, as opposed to the card's origin alone.
+    pub(super) fn is_named(&self, thumbprint: &str) -> bool {
+        self.supplied.is_some() || !self.pins.is_empty() || self.approved.is_some_and(|keys| keys.contains(thumbprint))
+    }
+
+    fn is_pinned(&self, thumbprint: &str) -> Result<bool, Cause> {
+        for url in self.pinned_urls() {
+            if !self.fetched_set(url)?.keys.iter().any(|key| key.thumbprint() == Some(thumbprint) && key.may_verify()) {
+                return Ok(false);
+            }
+        }
+        let is_left_to_its_url = |pin: &Pin| pin.jwks_url.is_some() && pin.thumbprints.is_empty();
+        Ok(self.pins.iter().all(|pin| is_left_to_its_url(pin) || pin.thumbprints.contains(thumbprint)))
+    }
+
     fn locate(&self, header: &Header) -> Result<(Url, KeySource), Cause> {
+        if let Some(url) = self.pinned_urls().next() {
+            return Ok((url.clone(), KeySource::Pinned));
+        }
         let jku = header.jku.as_deref().map(|jku| check_jku(jku, self.card_url));
         match (jku.transpose().map_err(|why| Code::JkuRefused.because(why))?, self.card_url) {
             (_, None) => Err(Code::NoKeySource
@@ -125,7 +163,15 @@ impl<'a> Trust<'a> {
             Some((set, source)) => (set, source, None),
             None => {
                 let (url, source) = self.locate(header)?;
-                (self.fetched_set(&url)?, source, Some(url))
+                let set = self.fetched_set(&url)?;
+                if source.is_fetched() && !set.is_of_jwks() {
+                    let why = format!(
+                        "{} is a DID document, not a key set. It can be supplied or pinned.",
+                        quote(url.as_str())
+                    );
+                    return Err(Code::KeySetAbsent.because(why));
+                }
+                (set, source, Some(url))
             }
         };
         let kid = header.kid.as_deref().unwrap_or_default();
@@ -158,7 +204,7 @@ impl<'a> Trust<'a> {
             refuse(Code::KeyRevoked, "is revoked by the policy")
         } else if let Some((code, why)) = copies.clone().find_map(|copy| copy.withdrawal(self.now)) {
             refuse(code, why)
-        } else if !self.pins.iter().all(|pinned| pinned.contains(thumbprint)) {
+        } else if !self.is_pinned(thumbprint)? {
             refuse(Code::KeyNotPinned, "is not one that the policy pins for this origin")
         } else if copies.any(|copy| copy.is_private) {
             Err(unusable(Code::KeyCompromised, "its private half is published"))

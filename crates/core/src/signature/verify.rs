@@ -111,6 +111,7 @@ impl<'a> Checker<'a, '_> {
         let used = |thumbprint: &str| KeyUsed {
             thumbprint: thumbprint.to_owned(),
             source: candidates.source,
+            named: self.trust.is_named(thumbprint),
             url: candidates.url.as_ref().map(redact_url),
         };
         for (index, &profile) in self.profiles.iter().enumerate() {

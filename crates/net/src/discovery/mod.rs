@@ -6,7 +6,7 @@ mod screen;
 use crate::http::{Retrieval, Session};
 use a2a_evidence_core::capture::Document;
 use a2a_evidence_core::report::{Attempt, Failure, Purpose, Reason};
-use locations::{Role, locations};
+use locations::{Role, lead, locations};
 use screen::{Screened, screen};
 use url::Url;
 
@@ -42,7 +42,7 @@ impl Search<'_> {
     /// Tries each location until one has a card, or fails in a way that may hide one.
     async fn card(&mut self) -> Answer {
         let locations = locations(self.target);
-        let has_path = locations[0].1 == Role::GivenPath;
+        let has_path = locations.iter().any(|(_, role)| *role == Role::GivenPath);
         // The answer in case no later location has a card.
         let mut fallback: Option<Answer> = None;
         let mut broken_attempt = None;
@@ -66,7 +66,10 @@ impl Search<'_> {
                         fallback = Some(Err(failure));
                     }
                 }
-                Role::WellKnown | Role::Origin if is_absent => {}
+                Role::WellKnown | Role::Platform | Role::Origin if is_absent => {}
+                Role::Exact if failure.reason == Reason::NotFound => {
+                    return Err(Failure::new(failure.reason, format!("{failure} {}", lead(self.target))));
+                }
                 Role::Origin if failure.reason == Reason::OtherAgent => {
                     fallback.get_or_insert(Err(failure));
                     break;
@@ -82,9 +85,7 @@ impl Search<'_> {
             self.attempts[used].failure = None;
         }
         fallback.unwrap_or_else(|| {
-            let tried = locations.len();
-            let message =
-                format!("None of the {tried} locations tried has a card. If it is elsewhere, give its full URL.");
+            let message = format!("None of the {} locations tried has a card. {}", locations.len(), lead(self.target));
             Err(Failure::new(Reason::NotFound, message))
         })
     }

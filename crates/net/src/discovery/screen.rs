@@ -27,7 +27,7 @@ pub fn screen(retrieval: &Retrieval, role: Role, target: &Url) -> Screened {
         Err(_) => return Screened::Stands,
     };
     // The common case needs no second parse: whatever is served as JSON here is judged.
-    if retrieval.is_json && matches!(role, Role::Exact | Role::WellKnown) {
+    if retrieval.is_json && matches!(role, Role::Exact | Role::WellKnown | Role::Platform) {
         return Screened::Stands;
     }
     let screen_object = |card: Card| match role {

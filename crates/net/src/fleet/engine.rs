@@ -157,9 +157,10 @@ where
             let entry = &run.fleet.entries[index];
             let (target, inspector) =
                 (entry.target(), &Inspector { key_cache: Some(run.keys.clone()), ..entry.setup.inspector.clone() });
-            let Some(url) = target.url() else { continue };
-            open_route.take_if(|route| route.chosen_by != target.chosen_by || route.origin != url.origin());
-            let route = open_route.get_or_insert_with(|| Route::new(inspector.network.clone(), url, target.chosen_by));
+            open_route = open_route
+                .filter(|route| route.serves(&target))
+                .or_else(|| Route::to(inspector.network.clone(), &target));
+            let Some(route) = &open_route else { continue };
             let collected = collect_on(route, inspector, &target).await;
 
             let run = run.clone();
@@ -180,6 +181,6 @@ where
 /// Whether judging is too quick to delay the other retrievals on this thread.
 fn is_light(capture: &Capture) -> bool {
     let fetched = capture.key_sets.iter().filter_map(|retrieval| retrieval.result.as_ref().ok());
-    let keys: usize = fetched.chain(&capture.supplied_keys).map(|set| set.keys.len()).sum();
+    let keys: usize = fetched.chain(&capture.supplied_keys).map(|set| set.count()).sum();
     keys <= 4 && capture.card.as_ref().map_or(0, |card| card.bytes.len()) <= 16 * 1024
 }

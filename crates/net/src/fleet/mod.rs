@@ -1,5 +1,6 @@
 //! Many targets at once.
 
+pub mod catalog;
 mod engine;
 pub mod folder;
 pub mod targets_file;
@@ -23,6 +24,7 @@ pub struct Setup {
     pub published_at: Option<Url>,
     pub chosen_by: ChosenBy,
     pub credentials: Credentials,
+    pub publisher: Option<String>,
 }
 
 #[derive(Debug)]
@@ -54,10 +56,12 @@ pub struct Shard {
 impl Setup {
     /// Of all that affects a judgement, besides the card.
     fn digest(&self) -> String {
-        let Inspector { policy, keys, baseline, .. } = &self.inspector;
+        let Inspector { policy, keys, baseline, lock, .. } = &self.inspector;
         let parts = [
             env!("CARGO_PKG_VERSION").as_bytes(),
             policy.sha256().as_bytes(),
+            lock.as_ref().map_or("", |lock| lock.sha256()).as_bytes(),
+            self.publisher.as_deref().unwrap_or_default().as_bytes(),
             keys.as_ref().map_or(&[][..], |keys| keys.bytes()),
             baseline.as_ref().map_or(&[][..], |baseline| &baseline.bytes),
             &serde_json::to_vec(&baseline.as_ref().map(|baseline| &baseline.signing)).expect("plain data"),
@@ -76,13 +80,14 @@ impl Setup {
 
 impl Entry {
     pub fn target(&self) -> Target {
-        let Setup { published_at, chosen_by, credentials, .. } = &*self.setup;
+        let Setup { published_at, chosen_by, credentials, publisher, .. } = &*self.setup;
         Target {
             location: self.location.clone(),
             published_at: published_at.clone(),
             chosen_by: *chosen_by,
             credentials: credentials.clone(),
             time: None,
+            publisher: publisher.clone(),
         }
     }
 }
@@ -113,6 +118,10 @@ impl Fleet {
     pub fn place(&self, index: usize) -> FleetPlace {
         let setup = self.setups[&(Arc::as_ptr(&self.entries[index].setup) as usize)].clone();
         let mut place = FleetPlace::new(self.id.clone(), self.entries.len(), index, setup);
+        if let Location::Url(url) = &self.entries[index].location {
+            // Too short to give a credential away.
+            place.query = url.query().map(|query| hex(&Sha256::digest(query)[..4]));
+        }
         (place.shard_size, place.run) = (self.shard_size, self.run);
         place
     }

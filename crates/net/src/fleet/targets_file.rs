@@ -26,10 +26,16 @@ pub struct TargetSettings {
     pub jwks: Option<PathBuf>,
     pub policy: Option<String>,
     pub baseline: Option<PathBuf>,
+    pub client_cert: Option<PathBuf>,
+    pub client_key: Option<PathBuf>,
+    pub oauth_token_url: Option<String>,
+    pub oauth_client_id: Option<String>,
+    pub oauth_scope: Option<String>,
     /// Names of environment variables. The file itself holds no credential.
     pub bearer_token_env: Option<String>,
     pub api_key_env: Option<String>,
     pub header_env: Option<String>,
+    pub oauth_secret_env: Option<String>,
 }
 
 /// Each table, with its line.

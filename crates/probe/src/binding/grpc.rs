@@ -71,7 +71,7 @@ pub async fn call<'a>(channel: &Channel<'a>, call: &Call) -> Replies<'a> {
     let headers = wire.headers(&[("a2a-version", channel.version_header)], &message);
     wire.show(true, || format!("gRPC {}{path}", url.origin().ascii_serialization()), &headers, shown.as_bytes());
 
-    let http = wire.route.http2_client(&url)?.clone();
+    let http = wire.client(&url, true)?.clone();
     let transport = tower::service_fn(move |request: http::Request<tonic::body::Body>| {
         let (http, (head, body)) = (http.clone(), request.into_parts());
         async move {

@@ -23,9 +23,11 @@ pub fn unknown_task() -> Call {
 pub async fn check<'a>(run: &mut Run<'a>, guesses: Vec<Client<'a>>) -> Result<Client<'a>, String> {
     let (client, reply) = first_answer(guesses).await;
     if let Reply::Unreachable(failure) = &reply {
-        if run.declared.mentions_mutual_tls && failure.reason == Reason::Tls && failure.message.contains("alert") {
+        let is_about_a_certificate =
+            failure.message.contains("alert") || failure.message.contains(Advice::GiveCertificate.phrase());
+        if run.declared.mentions_mutual_tls && failure.reason == Reason::Tls && is_about_a_certificate {
             run.contact = Contact::NeedsCredentials;
-            return Err("The endpoint asks for a client certificate, which the prober does not have.".into());
+            return Err(format!("The endpoint refuses the connection: {}.", Advice::GiveCertificate));
         }
         run.contact = Contact::Unreachable;
         run.record(

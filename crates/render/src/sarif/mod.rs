@@ -12,7 +12,7 @@ use a2a_evidence_core::summary::Summary;
 use model::*;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use url::Url;
 
 const NOT_IN_A_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
@@ -30,9 +30,8 @@ pub fn report(report: &Report, wording: Wording) -> String {
         card_sha256: report.card.as_ref().map(|card| card.sha256.as_str()),
     };
     let trouble = report.incomplete.as_ref().map(|failure| failure.message.as_str());
-    let is_used = |id: &str| report.findings.iter().any(|finding| finding.rule == id);
-    [&opening(is_used, trouble, properties, wording), &results(report).collect::<Vec<_>>().join(",\n"), CLOSING]
-        .concat()
+    let used = report.findings.iter().map(|finding| &*finding.rule).collect();
+    [&opening(used, trouble, properties, wording), &results(report).collect::<Vec<_>>().join(",\n"), CLOSING].concat()
 }
 
 pub fn fleet_opening(summary: &Summary, wording: Wording) -> String {
@@ -42,7 +41,7 @@ pub fn fleet_opening(summary: &Summary, wording: Wording) -> String {
     }
     let is_whole = summary.decisions.incomplete + summary.missing == 0;
     let trouble = (!is_whole).then(|| format!("Not every target was inspected. {}.", tally::headline(summary).2));
-    opening(|id| summary.rules.contains_key(id), trouble.as_deref(), FleetProperties { summary }, wording)
+    opening(summary.rules.keys().map(|id| &**id).collect(), trouble.as_deref(), FleetProperties { summary }, wording)
 }
 
 pub fn fleet_entry(report: &Report) -> String {
@@ -62,17 +61,14 @@ pub fn fleet_entry(report: &Report) -> String {
 }
 
 /// Everything up to the first result. A fleet's results are streamed, so the log is never one value.
-fn opening(
-    is_used: impl Fn(&str) -> bool,
-    trouble: Option<&str>,
-    properties: impl Serialize,
-    wording: Wording,
-) -> String {
+fn opening(used: BTreeSet<&str>, trouble: Option<&str>, properties: impl Serialize, wording: Wording) -> String {
     fn member(name: &str, value: impl Serialize) -> String {
         format!("\"{name}\": {},\n", json::pretty(&value).trim_end())
     }
     let (catalogue, this) = (Catalogue::default(), report::Tool::THIS);
-    let rules = catalogue.rules().filter(|rule| is_used(rule.id)).map(|rule| describe(rule, wording)).collect();
+    let built_in = catalogue.rules().filter(|rule| used.contains(rule.id)).map(|rule| describe(rule, wording));
+    let rules =
+        built_in.chain(used.iter().filter(|id| catalogue.find(id).is_none()).map(|id| describe_own(id))).collect();
     let notification = trouble.map(|text| Notification { level: Level::Error, message: Message::new(text) });
     let invocation = Invocation {
         execution_successful: trouble.is_none(),
@@ -96,6 +92,17 @@ fn describe(rule: Rule<'_>, wording: Wording) -> ReportingDescriptor<'_> {
         help: Message::new(&format!("{} ({})", wording.apply(rule.fix), rule.basis.label())),
         default_configuration: Configuration { level: level(rule.severity) },
         properties: Tags { tags: [if rule.effect == Effect::Trust { "security" } else { "correctness" }] },
+    }
+}
+
+/// A report knows a rule of the policy's own only by its ID.
+fn describe_own(id: &str) -> ReportingDescriptor<'_> {
+    ReportingDescriptor {
+        id,
+        short_description: Message::new(&format!("The policy's own rule {id}.")),
+        help: Message::new("The policy file defines this rule."),
+        default_configuration: Configuration { level: Level::Error },
+        properties: Tags { tags: ["correctness"] },
     }
 }
 
