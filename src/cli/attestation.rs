@@ -76,7 +76,7 @@ pub fn run(arguments: Arguments) -> Result<Exit> {
         tell(&format!("{which} {objection}."));
         return Ok(Exit::Fail);
     }
-    let exit = show(&reports, output)?;
+    let exit = show(&reports, bundle.as_deref().is_some_and(Path::is_dir), output)?;
     let (subject, signers) =
         (if is_one_a_line { "Every attestation" } else { "The attestation" }, Vec::from_iter(signers).join(" or "));
     tell(&format!("{subject} is authentic: signed by the key {signers}."));
@@ -84,21 +84,31 @@ pub fn run(arguments: Arguments) -> Result<Exit> {
 }
 
 /// A fleet's file that has lost a line, or whose target had no card to attest, is incomplete.
-fn show(reports: &[Report], output: &OutputOptions) -> Result<Exit> {
-    if let [report] = reports {
+fn show(reports: &[Report], expects_a_fleet: bool, output: &OutputOptions) -> Result<Exit> {
+    if let ([report], false) = (reports, expects_a_fleet) {
         if let Some(place) = report.fleet.as_ref().filter(|place| place.size > 1) {
             tell(&format!("warning: this is one of a fleet's {} targets, and says nothing of the others.", place.size));
         }
         return output.write(report).map(|()| Exit::from(report.decision));
     }
     let (mut sinks, mut lists) = (Sinks::open(output, Files::Whole, None)?, HashMap::<_, HashSet<usize>>::new());
+    let mut runs = HashMap::<_, HashSet<usize>>::new();
     for (position, report) in reports.iter().enumerate() {
         if let Some(place) = &report.fleet {
             lists.entry((&place.list, place.size)).or_default().insert(place.index);
+            runs.entry(((&place.list, place.run), place.shard_size.unwrap_or(place.size)))
+                .or_default()
+                .insert(place.index);
         }
         sinks.write(sinks.renderer().render(report, report.fleet.as_ref().map_or(position, |place| place.index)))?;
     }
-    fleet::conclude(sinks, lists.iter().map(|((_, size), seen)| size.saturating_sub(seen.len())).sum(), output.format)
+    // Each run must be whole too, or a failure could be swapped for another run's pass.
+    fleet::conclude(sinks, missing(&lists).max(missing(&runs)), output.format)
+}
+
+/// For groups that are known by a name and a size.
+fn missing<Name>(groups: &HashMap<(Name, usize), HashSet<usize>>) -> usize {
+    groups.iter().map(|((_, size), seen)| size.saturating_sub(seen.len())).sum()
 }
 
 fn digest_of(path: &Path, limit: usize) -> Result<String> {

@@ -77,6 +77,10 @@ impl Evidence {
         }
     }
 
+    pub fn attests(&self) -> bool {
+        self.attester.is_some()
+    }
+
     pub fn check_for_fleet<'a>(&self, baselines: impl Iterator<Item = &'a Path>) -> Result<()> {
         let folder = self.bundle.as_ref().and_then(|folder| folder.canonicalize().ok());
         let mut homes = baselines.filter_map(|path| Some(path.canonicalize().ok()?.parent()?.to_owned()));

@@ -70,6 +70,10 @@ pub fn run(mut fleet: Fleet, options: &FleetOptions, output: &OutputOptions, evi
     let mut journal = options.resume.as_deref().map(|path| Journal::open(path, &fleet, &pending)).transpose()?;
     fleet.shard_size = options.shard.map(|_| total);
     fleet.run = journal.as_ref().and_then(Journal::next_run);
+    if evidence.attests() {
+        // So that the attestations of two runs cannot pass for one.
+        fleet.run = Some(jiff::Timestamp::now().subsec_nanosecond().unsigned_abs());
+    }
     let evidence = evidence.for_fleet()?;
     let files = if options.resume.is_some() { Files::Whole } else { Files::Streamed };
     let mut sinks = Sinks::open(output, files, options.resume.as_deref())?;

@@ -76,11 +76,12 @@ pub fn run(arguments: Arguments) -> Result<Exit> {
 }
 
 impl Arguments {
-    fn gather(&self, lock: &Lock) -> Result<Fleet> {
+    fn gather(&self, lock: &Arc<Lock>) -> Result<Fleet> {
         let inspector = Inspector {
             policy: self.policy.policy_or("interop")?.into(),
             keys: self.policy.keys()?,
             network: self.network.network()?,
+            lock: Some(lock.clone()),
             ..Inspector::default()
         };
         let setup = Setup {
@@ -102,22 +103,19 @@ impl Arguments {
 }
 
 fn review(fleet: Fleet, pace: &Pace, lock: Arc<Lock>) -> Result<Vec<(String, Review)>> {
-    let mut addresses = Vec::new();
-    for entry in &fleet.entries {
-        addresses.push(match (&entry.location, entry.target().address()) {
-            (_, Some(address)) => address,
-            (Location::Stdin, None) => return refuse("standard input has no address to lock"),
-            _ => {
-                return refuse(format!(
-                    "the query of {} holds a credential, and a lock file holds none; send it in a header",
-                    entry.location.label()
-                ));
-            }
-        });
+    if fleet.entries.iter().any(|entry| matches!(entry.location, Location::Stdin)) {
+        return refuse("standard input has no address to lock");
     }
+    let addresses: Vec<_> = fleet.entries.iter().map(|entry| entry.target().address()).collect();
     let total = addresses.len();
     let results = fleet::run(fleet.into(), (0..total).collect(), pace.concurrency(), move |index, inspection| {
-        (index, (inspection.report().source.target.clone(), lock.review(&addresses[index], &inspection)))
+        let review = match &addresses[index] {
+            Some(address) => lock.review(address, inspection.collected()),
+            None => Review::Fails(vec![
+                "Its query holds a credential, and a lock file holds none. Send it in a header.".to_owned(),
+            ]),
+        };
+        (index, (inspection.into_report().source.target, review))
     })?;
     let mut reviews: Vec<_> = results.into_iter().flatten().collect();
     if reviews.len() < total {

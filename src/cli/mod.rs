@@ -66,7 +66,7 @@ enum Command {
     /// Judge a saved inspection again, offline
     Replay(replay::Arguments),
     /// Compare two cards by meaning; exit 1 unless every change is harmless
-    Diff(diff::Arguments),
+    Diff(Box<diff::Arguments>),
     /// Check an attestation's signature, then show its report and exit with its decision
     VerifyAttestation(attestation::Arguments),
     /// Write a new private key and its public key set
@@ -105,7 +105,7 @@ fn run() -> Result<Exit> {
         Command::Lock(arguments) => lock::run(*arguments),
         Command::Merge(arguments) => merge::run(arguments),
         Command::Replay(arguments) => replay::run(arguments),
-        Command::Diff(arguments) => diff::run(arguments),
+        Command::Diff(arguments) => diff::run(*arguments),
         Command::VerifyAttestation(arguments) => attestation::run(arguments),
         Command::Keygen(arguments) => publish::keygen(arguments),
         Command::Sign(arguments) => publish::sign(arguments),

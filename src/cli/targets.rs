@@ -3,7 +3,7 @@
 use super::credentials::{self, check_credentials};
 use super::earlier::load_baseline;
 use super::options::{PolicyOptions, load_keys, load_policy, read_text};
-use super::outcome::refuse;
+use super::outcome::{refuse, tell};
 use super::runtime::block_on;
 use a2a_evidence_core::lock::Lock;
 use a2a_evidence_core::policy::Policy;
@@ -15,7 +15,7 @@ use a2a_evidence_net::fleet::{Entry, Setup, catalog, folder};
 use a2a_evidence_net::{ChosenBy, Credentials, Location, Target, local, parse_url};
 use anyhow::{Context, Result};
 use clap::Args;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -92,7 +92,22 @@ impl<'a> Gatherer<'a> {
             .map(|location| Target::chosen(location).with_credentials(credentials.clone()))
             .collect();
         check_credentials(self.entries.iter().filter(is_under_flags).map(Entry::target).chain(roots.clone()))?;
-        roots.into_iter().try_for_each(|root| self.add_catalog(root))
+        roots.into_iter().try_for_each(|root| self.add_catalog(root))?;
+        if let Some(lock) = lock.filter(|_| !(sources.files.is_empty() && sources.catalog.is_empty())) {
+            self.mention_left_out(lock);
+        }
+        Ok(())
+    }
+
+    /// A list is easily taken for the whole lock, and a catalog's owner can drop an agent from it.
+    fn mention_left_out(&self, lock: &Lock) {
+        let listed = self.entries.iter().filter_map(|entry| Some(lock.entry(&entry.target().address()?)?.address()));
+        let listed: HashSet<&str> = listed.collect();
+        let left_out: Vec<&str> =
+            lock.entries().map(|entry| entry.address()).filter(|address| !listed.contains(address)).collect();
+        if !left_out.is_empty() {
+            tell(&format!("warning: the lock file's other entries are not checked: {}.", text::quote_list(&left_out)));
+        }
     }
 
     fn add_locked(&mut self, lock: &Lock) -> Result<()> {

@@ -52,6 +52,21 @@ fn a_hybrid_must_hold_for_the_clients_of_each_version() {
 }
 
 #[test]
+fn leftover_0_3_fields_of_a_v1_card_are_held_to_the_rule_too() {
+    let policy = rule("for_each = 'card.securitySchemes'\nassert = 'has(item.mtlsSecurityScheme)'");
+    let scheme = json!({"mtlsSecurityScheme": {}, "type": "http", "scheme": "bearer"});
+    assert_eq!(
+        found(&card_with(json!({"securitySchemes": {"main": scheme}})), &policy, "own"),
+        ["/securitySchemes/main"]
+    );
+    let policy = rule("assert = '!card.capabilities.extendedAgentCard && size(card.securityRequirements) > 0'");
+    assert!(found(&card(), &policy, "own").is_empty());
+    for leftover in [json!({"supportsAuthenticatedExtendedCard": true}), json!({"security": []})] {
+        assert_eq!(found(&card_with(leftover), &policy, "own"), [""]);
+    }
+}
+
+#[test]
 fn a_mistake_is_refused_with_its_line() {
     for (text, cause) in [
         ("assert = 'card.name =='", "not valid"),

@@ -108,11 +108,18 @@ fn the_file_holds_no_credential() {
     locked
         .run("lock")
         .args([server.url(&format!("/?api_key={token}"))])
-        .gets_refused("holds a credential")
+        .text()
+        .exits(1)
+        .says("holds a credential")
         .never_says(token);
     locked.run("lock").args([server.url("").replace("://", &format!("://me:{token}@"))]).text().exits(0);
     server.serve("/echo.json", &card_with(json!({"description": token})));
     locked.run("lock").args(["--bearer-token", token, &server.url("/echo.json")]).text().exits(1).never_says(token);
+    locked
+        .run("lock")
+        .args([server.url("/?Zq8xW3mN7pLk2Rv9Tb"), server.url(&format!("/?pwd={token}"))])
+        .text()
+        .says("2 failed");
     assert!(!locked.text().contains(token));
 }
 
@@ -122,6 +129,27 @@ fn local_cards_are_checked_with_the_locked_key() {
     sandbox.write("cards/a.json", signer.sign(card(), json!({})).to_string());
     sandbox.run("lock cards --lock a2a.lock").keys(&key_set(&[&signer])).text().exits(0);
     sandbox.run("scan --lock a2a.lock").text().exits(0).says("1 verified");
+    sandbox.run("lock --update --lock a2a.lock").text().exits(0).says("1 unchanged");
+    sandbox.write("b.json", card().to_string()).write("list.txt", "b.json");
+    sandbox.run("lock --targets list.txt --lock a2a.lock").text().exits(0).says("not checked: `cards/a.json`");
+}
+
+#[test]
+fn a_change_cannot_hide_behind_a_copy_or_a_dropped_vary() {
+    let (locked, server) = (Locked::new(), Server::https());
+    server.serve(&format!("/a{CARD_PATH}"), &card());
+    locked.run("lock").args([server.url("/a")]).text().exits(0);
+    server.serve("/a", &card());
+    locked.run("scan").args([server.url("/a")]).json().exits(1).says("found at another path");
+
+    let serve = |vary: &'static str, url: &'static str| {
+        server.handle(move |request| match request.headers.contains_key("a2a-version") {
+            true => Reply::json(&card()).header("Vary", vary),
+            false => Reply::json(&patched(legacy_card(), json!({"url": url}))),
+        })
+    };
+    locked.run("lock").args([serve("A2A-Version", "https://agent.example.com/a2a").url("/b.json")]).text().exits(0);
+    locked.run("scan").args([serve("Accept", "https://elsewhere.example.com/").url("/b.json")]).json().exits(1);
 }
 
 #[test]

@@ -140,7 +140,9 @@ fn comparison(id: &str, is_bad: bool) -> Option<Scene> {
         "baseline-harmless" => since_baseline(json!({"version": "9.9.9"})),
         "lock-entry-missing" => {
             let (mut scene, mut lock) = (Scene::of(&card()), Lock::default());
-            if let Review::New(entry) = lock.review(pick(is_bad, "other.json", "card.json"), &scene.clone().inspect()) {
+            if let Review::New(entry) =
+                lock.review(pick(is_bad, "other.json", "card.json"), scene.clone().inspect().collected())
+            {
                 lock.approve(entry);
             }
             lock.apply(Some("card.json"), &mut scene.capture);

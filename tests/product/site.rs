@@ -55,6 +55,16 @@ fn attestations_name_their_bundles_and_a_fleets_file_is_read_whole() {
     run("verify-attestation one.json --key k.json --bundle b.json").exits(0);
     run("verify-attestation one.json --key k.json --bundle bundles").exits(1).says("another bundle");
 
+    run("scan cards --attest k.pem --attestation later.jsonl").exits(1);
+    let passing = |name: &str| {
+        run(&format!("verify-attestation {name} --key k.json --format json")).stdout.contains("\"missing\": 0")
+    };
+    let line = |name: &str, number| sandbox.read(name).lines().nth(number).unwrap().to_owned() + "\n";
+    for number in 0..2 {
+        sandbox.write("spliced.jsonl", line("all.jsonl", 0) + &line("later.jsonl", number));
+        assert!(passing("later.jsonl") && !passing("spliced.jsonl"));
+    }
+
     // Without the failure, what is left must not pass for the whole fleet.
     let is_of_a = |line: &&str| {
         sandbox

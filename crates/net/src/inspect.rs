@@ -86,6 +86,15 @@ impl Inspector {
         target.url().is_some() && (matches!(target.location, Location::Url(_)) || may_fetch_keys)
     }
 
+    fn approves_a_second_card_of(&self, target: &Target) -> bool {
+        match &self.lock {
+            Some(lock) => target
+                .address()
+                .is_some_and(|address| lock.entry(&address).is_some_and(|entry| entry.has_other_version())),
+            None => self.baseline.as_ref().is_some_and(|baseline| baseline.other_version.is_some()),
+        }
+    }
+
     fn collected(&self, target: &Target, kind: SourceKind, card: Result<Document, Failure>) -> Collected {
         let mut capture = Capture {
             publisher: target.publisher.clone(),
@@ -113,7 +122,7 @@ pub async fn collect_on(route: &Route, inspector: &Inspector, target: &Target) -
     let session = Session::new(route, target);
     let mut collected = match &target.location {
         Location::Url(url) => {
-            let found = discovery::discover(&session, url).await;
+            let found = discovery::discover(&session, url, inspector.approves_a_second_card_of(target)).await;
             let mut collected = inspector.collected(target, SourceKind::Url, found.card);
             (collected.capture.attempts, collected.capture.other_version) = (found.attempts, found.other_version);
             collected

@@ -93,9 +93,12 @@ fn has_scheme(text: &str) -> bool {
 
 /// LangGraph's `assistant_id` is random, and is in the card's own endpoint.
 fn is_a_credential(parameter: &str, value: &str) -> bool {
-    const WORDS: [&str; 9] = ["auth", "code", "credential", "jwt", "key", "pass", "secret", "sig", "token"];
+    const WORDS: [&str; 12] =
+        ["auth", "code", "credential", "jwt", "key", "pass", "pw", "secret", "session", "sig", "ticket", "token"];
     let name = parameter.to_ascii_lowercase();
-    WORDS.iter().any(|word| name.contains(word)) || (secrets::has_random_run(value) && name != "assistant_id")
+    WORDS.iter().any(|word| name.contains(word))
+        || secrets::has_random_run(parameter)
+        || (secrets::has_random_run(value) && name != "assistant_id")
 }
 
 /// A mistyped file name must not become a DNS query.
@@ -215,7 +218,7 @@ impl Target {
         // Any other value is a setting, such as a tenant, and masking it would garble the card.
         let in_query = url.query_pairs().filter(|(name, value)| is_a_credential(name, value));
         let mut all = sent.secrets();
-        all.extend(in_query.map(|(_, value)| value.into_owned()));
+        all.extend(in_query.map(|(name, value)| if value.is_empty() { name } else { value }.into_owned()));
         // A form writes a space as a plus, and a reader of forms undoes that.
         let in_forms: Vec<String> = all
             .iter()

@@ -72,6 +72,8 @@ pub struct Baseline {
     /// The key set that verified it.
     pub keys: Option<Arc<KeySet>>,
     pub other_version: Option<Box<Baseline>>,
+    /// The path at which it was found, if a lock file says so.
+    pub found_at: Option<String>,
 }
 
 /// How a document came over HTTP.
@@ -89,7 +91,7 @@ pub struct Delivery {
 
 impl Baseline {
     pub fn of_card(bytes: Vec<u8>) -> Self {
-        Self { bytes, signing: None, keys: None, other_version: None }
+        Self { bytes, signing: None, keys: None, other_version: None, found_at: None }
     }
 
     pub(crate) fn is_from_a_lock(&self) -> bool {
@@ -198,6 +200,11 @@ impl Capture {
 
     pub fn delivery(&self) -> Option<&Delivery> {
         self.card.as_ref().ok()?.delivery.as_ref()
+    }
+
+    /// The path that gave the card, before any redirect.
+    pub(crate) fn found_at(&self) -> Option<&str> {
+        Some(self.delivery()?.url.path())
     }
 
     /// Where the card lives: its final URL, or the one given for a local card.

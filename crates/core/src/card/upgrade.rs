@@ -15,6 +15,33 @@ impl<'a> Card<'a> {
         }
     }
 
+    /// A v1.0 card as the Python SDK reads it, which lets leftover 0.3 fields win. `None` when there are none.
+    pub(crate) fn mixed_reading(&self) -> Option<Json<'a>> {
+        let has_old_requirements = |owner: &Json| owner.field("security").is_some();
+        let is_old_scheme = |scheme: &Json| legacy::declared_type(scheme).is_some();
+        let extended = self.root.field("supportsAuthenticatedExtendedCard");
+        let has_leftovers = extended.is_some()
+            || self.requirement_owners().any(has_old_requirements)
+            || self.schemes().iter().any(|scheme| is_old_scheme(&scheme.value));
+        if self.shape != Shape::V1 || !has_leftovers {
+            return None;
+        }
+        let owner = |owner| if has_old_requirements(owner) { requirement_owner(owner, true) } else { Parts::of(owner) };
+        let mut card = owner(self.root);
+        card.map("skills", |skills| map_items(skills, |skill| owner(skill).finish()));
+        card.map("securitySchemes", |schemes| {
+            map_entries(schemes, |one| if is_old_scheme(one) { scheme(one, true) } else { one.clone() })
+        });
+        if let Some(flag) = extended {
+            let mut capabilities =
+                card.take("capabilities").map_or(Parts { source: self.root, members: Vec::new() }, Parts::of);
+            capabilities.take("extendedAgentCard");
+            capabilities.put("extendedAgentCard", Some(flag.clone()));
+            card.put("capabilities", Some(capabilities.finish()));
+        }
+        Some(card.finish())
+    }
+
     /// The card as 0.3 clients read it, in the v1.0 shape. `None` for a v1.0 card.
     pub fn legacy_reading(&self) -> Option<Json<'a>> {
         (self.shape != Shape::V1).then(|| card(self.root, self.shape == Shape::Hybrid))

@@ -23,7 +23,11 @@ pub fn notes(card: Card, assessment: &Assessment) -> Vec<String> {
 
 fn noted<'a>(card: Card<'a>, assessment: &Assessment) -> impl Iterator<Item = (&'a Json<'a>, String)> {
     entries(card).iter().enumerate().flat_map(|(index, entry)| {
-        let text = String::from_utf8_lossy(&remark(entry)).into_owned();
+        let text = remark_parts(entry)
+            .iter()
+            .filter(|part| *part != b"{}")
+            .map(|part| String::from_utf8_lossy(part))
+            .collect::<String>();
         let is_idle = !assessment.signatures.get(index).is_some_and(|checked| checked.outcome.is_genuine());
         let idle = is_idle.then(|| format!("Entry {} {IS_IDLE}", index + 1));
         idle.into_iter().chain((!text.is_empty()).then_some(text)).map(move |note| (entry, note))
@@ -88,10 +92,14 @@ fn entries<'a>(card: Card<'a>) -> &'a [Json<'a>] {
 
 /// Empty for an entry that is only a signature.
 fn remark(entry: &Json) -> Vec<u8> {
+    remark_parts(entry).concat()
+}
+
+fn remark_parts(entry: &Json) -> Vec<Vec<u8>> {
     let header_text = entry.get_str("protected").and_then(|protected| protected_text(protected).ok());
     let header = header_text.as_deref().and_then(|text| json::parse(text).ok()).filter(Json::is_object);
     let Some(header) = header.filter(|_| entry.get_str("signature").is_some_and(could_be_a_signature)) else {
-        return entry.to_jcs();
+        return vec![entry.to_jcs()];
     };
     let is_proof = |member: &Member| match &*member.name {
         "protected" | "signature" => true,
@@ -100,7 +108,7 @@ fn remark(entry: &Json) -> Vec<u8> {
     };
     let rest = entry.keep_members(|member| (!is_proof(member)).then(|| member.clone()));
     let parameters = header.keep_members(|member| (!is_routine(member)).then(|| member.clone()));
-    if rest.is_empty() && parameters.is_empty() { Vec::new() } else { [rest.to_jcs(), parameters.to_jcs()].concat() }
+    if rest.is_empty() && parameters.is_empty() { Vec::new() } else { vec![rest.to_jcs(), parameters.to_jcs()] }
 }
 
 fn is_routine(parameter: &Member) -> bool {

@@ -25,8 +25,11 @@ use std::collections::HashSet;
 /// What changed between two cards and between their signatures, the gravest first.
 pub fn changes(old: Card, old_signing: &Signing, new: Card, assessment: &Assessment) -> Vec<Change> {
     let mut changes = Changes::default();
-    compare_content(old, new, &mut changes);
-    compare_shadows(old, new, &mut changes);
+    // Nearly every card of a fleet is as it was approved.
+    if !old.root.equals_apart_from(new.root, "signatures") {
+        compare_content(old, new, &mut changes);
+        compare_shadows(old, new, &mut changes);
+    }
     let mut changes = changes.finish();
     let is_same_content = changes.is_empty();
     let of_signing = signing::change((old, old_signing), (new, &Signing::of(assessment)), is_same_content);

@@ -141,6 +141,8 @@ struct StoredBaseline {
     keys: Option<Bytes>,
     #[serde(rename = "otherVersion", skip_serializing_if = "Option::is_none")]
     other_version: Option<Box<StoredBaseline>>,
+    #[serde(rename = "foundAt", skip_serializing_if = "Option::is_none")]
+    found_at: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -204,6 +206,7 @@ impl StoredBaseline {
         Self {
             card: Bytes::new(&baseline.bytes),
             signing: baseline.signing.clone(),
+            found_at: baseline.found_at.clone(),
             keys: if needs_keys { baseline.keys.as_ref().map(|keys| Bytes::new(keys.bytes())) } else { None },
             other_version: baseline.other_version.as_ref().map(|other| Self::new(other, false).into()),
         }
@@ -213,6 +216,7 @@ impl StoredBaseline {
         Ok(Baseline {
             bytes: self.card.open("baseline")?,
             signing: self.signing,
+            found_at: self.found_at,
             keys: self.keys.map(|keys| keys.open_keys("baseline's keys")).transpose()?,
             other_version: self.other_version.map(|other| other.open().map(Box::new)).transpose()?,
         })

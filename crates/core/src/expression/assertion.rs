@@ -31,7 +31,7 @@ pub struct Selection {
 pub struct Breach {
     pub item: Option<NodeId>,
     pub error: Option<String>,
-    /// Only in the 0.3 half of a hybrid.
+    /// Only when the 0.3 fields beside the v1.0 ones are read.
     pub is_for_legacy_clients: bool,
 }
 
@@ -152,10 +152,10 @@ type Item<'a> = (Box<dyn Val + 'a>, Borrowed<'a>, Option<NodeId>);
 fn items<'a>(selected: Borrowed<'a>, node: Option<&Json>) -> Result<Vec<Item<'a>>, String> {
     if let Some(list) = selected.downcast_ref::<CelList>() {
         let place = |index: usize| Some(node?.items().get(index)?.id);
-        let item = |(index, item): (usize, &'a Box<dyn Val>)| -> Item {
-            (Box::new(CelInt::from(index as i64)), item.as_ref(), place(index))
+        let item = |(index, item): (usize, Borrowed<'a>)| -> Item {
+            (Box::new(CelInt::from(index as i64)), item, place(index))
         };
-        return Ok(list.inner().iter().enumerate().map(item).collect());
+        return Ok(list.inner().iter().map(AsRef::as_ref).enumerate().map(item).collect());
     }
     let map = selected.downcast_ref::<CelMap>().ok_or("`for_each` gives neither a list nor a map")?;
     let members = node.map_or(&[][..], Json::members).iter();

@@ -19,8 +19,8 @@ const MATCHES: &str = "@matches";
 
 const TYPE_NAMES: [&str; 10] = ["bool", "bytes", "double", "int", "list", "map", "null_type", "string", "type", "uint"];
 
-/// Their result can be the product of their arguments' sizes.
-const UNBOUNDED: [&str; 2] = ["replace", "format"];
+/// Their cost can be the product of their arguments' sizes.
+const UNBOUNDED: [&str; 4] = ["format", "indexOf", "lastIndexOf", "replace"];
 
 static WITHOUT_PATTERNS: LazyLock<Arc<Env>> = LazyLock::new(|| environment(Vec::new()));
 
@@ -137,11 +137,23 @@ impl Compiler {
         let is_operator = !name.starts_with(|c: char| c.is_ascii_alphabetic());
         if name == "matches" {
             self.compile_pattern(call)?;
-        } else if !is_operator && (WITHOUT_PATTERNS.function(&name).is_none() || UNBOUNDED.contains(&&*name)) {
+        } else if UNBOUNDED.contains(&&*name) {
+            return Err(format!(
+                "`{name}` is left out, since a hostile card could make it slow; try `contains` or `matches`"
+            ));
+        } else if !is_operator && WITHOUT_PATTERNS.function(&name).is_none() {
             return Err(format!("there is no function {}", quote(&name)));
         }
+        // Such a test reads no more of the card's value than the literal is long.
+        let has_literal = call.args.iter().any(|argument| matches!(argument.expr, Expr::Literal(_)));
+        let is_cheap =
+            has_literal && [operators::EQUALS, operators::NOT_EQUALS, "startsWith", "endsWith"].contains(&&*name);
         for (index, operand) in call.target.as_deref_mut().into_iter().chain(&mut call.args).enumerate() {
-            if index == 0 && name == operators::INDEX { self.visit_parts(operand)? } else { self.visit(operand)? }
+            if is_cheap || (index == 0 && name == operators::INDEX) {
+                self.visit_parts(operand)?
+            } else {
+                self.visit(operand)?
+            }
         }
         Ok(())
     }

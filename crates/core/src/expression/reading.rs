@@ -27,7 +27,7 @@ impl<'a> Readings<'a> {
             let value = Converter { room: limits::EXPRESSION_VALUES }.value(&json, Some(FieldType::Message(&v1::CARD)));
             Reading { json, value }
         };
-        Self(card.v1_reading().into_iter().chain(card.legacy_reading()).map(read).collect())
+        Self(card.v1_reading().into_iter().chain(card.legacy_reading()).chain(card.mixed_reading()).map(read).collect())
     }
 }
 

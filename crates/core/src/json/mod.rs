@@ -1,6 +1,7 @@
 //! A strict JSON tree that keeps member order and can say where each value came from.
 
 mod edit;
+mod equality;
 mod locate;
 mod output;
 mod parse;
@@ -97,13 +98,7 @@ impl<'a> Json<'a> {
             && match (&self.value, &other.value) {
                 (Value::Array(own), Value::Array(theirs)) => std::ptr::addr_eq(Arc::as_ptr(own), Arc::as_ptr(theirs)),
                 (Value::Object(own), Value::Object(theirs)) => std::ptr::addr_eq(Arc::as_ptr(own), Arc::as_ptr(theirs)),
-                (Value::String(own), Value::String(theirs)) => own == theirs,
-                (Value::Bool(own), Value::Bool(theirs)) => own == theirs,
-                (Value::Integer(own), Value::Integer(theirs)) => own == theirs,
-                (Value::LongInteger(own), Value::LongInteger(theirs)) => own == theirs,
-                (Value::Float(own), Value::Float(theirs)) => own.to_bits() == theirs.to_bits(),
-                (Value::Null, Value::Null) => true,
-                _ => false,
+                _ => self.is_the_same_leaf(other),
             }
     }
 

@@ -18,11 +18,15 @@ impl Baseline {
             card::with_card(&bytes, |object| Some(signing_of(Card::read(object.root)?, capture, policy.settings())))??;
         let other_version = capture.of_other_version().and_then(|other| Self::of_capture(&other, policy));
         let keys = verifying_keys(capture, &signing);
-        Some(Self { bytes, signing: Some(signing), keys, other_version: other_version.map(Box::new) })
+        Some(Self { bytes, signing: Some(signing), keys, other_version: other_version.map(Box::new), found_at: None })
     }
 
     /// What the old card exposed, which a description of its changes must not repeat.
     pub fn credentials(&self) -> Vec<String> {
+        // A card that has any is never locked.
+        if self.is_from_a_lock() {
+            return Vec::new();
+        }
         let of_card = |card: Card| {
             let exposed = exposure::find(card.root);
             exposed.iter().filter(|found| found.is_credential()).map(|found| found.value().to_owned()).collect()
@@ -60,10 +64,19 @@ pub fn since_baseline(
     let Some(baseline) = capture.approved() else { return Some(Vec::new()) };
     let has_own_baseline =
         capture.kind != SourceKind::OtherVersion || capture.baseline.as_ref()?.other_version.is_some();
-    card::with_card(&baseline.bytes, |old| match has_own_baseline {
+    let mut changes = card::with_card(&baseline.bytes, |old| match has_own_baseline {
         true => Some(diff::changes(old, signing?, card, signatures)),
         false => Some(diff::departures_for_legacy_clients(old, card, signatures)),
-    })?
+    })??;
+    // A copy of the approved card, at a place that is searched earlier, could hide a change at the approved place.
+    if let (Some(before), Some(after), SourceKind::Url) =
+        (baseline.found_at.as_deref(), capture.found_at(), capture.kind)
+        && before != after
+    {
+        let moved = Change::new(Class::Security, card.root.id, "The card is found at another path.".to_owned());
+        changes.insert(0, Change { before: Some(before.to_owned()), after: Some(after.to_owned()), ..moved });
+    }
+    Some(changes)
 }
 
 /// Where the other version's card sends or protects its clients differently from the main card.

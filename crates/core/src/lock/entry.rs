@@ -16,12 +16,23 @@ impl Entry {
     pub(super) fn of(address: &str, capture: &Capture, policy: &Policy) -> Option<Self> {
         let OtherVersion { signature, card } = approved(capture, policy)?;
         let other_version = capture.of_other_version().and_then(|other| approved(&other, policy)).map(Box::new);
-        Some(Self { address: address.to_owned(), signature, card, other_version })
+        Some(Self {
+            address: address.to_owned(),
+            found_at: capture.found_at().map(str::to_owned),
+            signature,
+            card,
+            other_version,
+        })
     }
 
     /// The URL or path that was inspected.
     pub fn address(&self) -> &str {
         &self.address
+    }
+
+    /// Whether a second card, for 0.3 clients, was approved too.
+    pub fn has_other_version(&self) -> bool {
+        self.other_version.is_some()
     }
 
     /// Of the approved card's signatures.
@@ -33,7 +44,7 @@ impl Entry {
     pub(super) fn baseline(&self, with_keys: bool) -> Baseline {
         let other_version = self.other_version.as_ref().map(|other| baseline(&other.card, &other.signature).into());
         let keys = if with_keys { self.signature.key_set() } else { None };
-        Baseline { other_version, keys, ..baseline(&self.card, &self.signature) }
+        Baseline { other_version, keys, found_at: self.found_at.clone(), ..baseline(&self.card, &self.signature) }
     }
 
     pub(super) fn is_signed_like(&self, other: &Self) -> bool {

@@ -33,6 +33,9 @@ pub struct LockFile<E> {
 pub struct Entry {
     /// The URL or path that was inspected.
     pub(super) address: String,
+    /// The path at which the card was found. Absent for a local card.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) found_at: Option<String>,
     pub(super) signature: Signature,
     /// Without its signatures, and with its members sorted.
     #[schemars(with = "serde_json::Map<String, serde_json::Value>")]
@@ -98,6 +101,8 @@ impl<'de> Deserialize<'de> for CardText {
             return Err(serde::de::Error::custom("a `card` is an object"));
         }
         // No string has a line break, so this touches only the indentation.
-        Ok(Self(text.lines().map(str::trim_ascii).collect::<String>().into()))
+        let mut compact = String::with_capacity(text.len());
+        compact.extend(text.split('\n').map(str::trim_ascii));
+        Ok(Self(compact.into()))
     }
 }

@@ -94,7 +94,8 @@ impl Lock {
     /// Holds a capture to the entry for `address`, or marks it as having none.
     pub fn apply(&self, address: Option<&str>, capture: &mut Capture) {
         let entry = address.and_then(|address| self.entry(address));
-        capture.baseline = entry.map(|entry| entry.baseline(capture.card_url().is_none()).into());
+        capture.baseline =
+            entry.map(|entry| entry.baseline(capture.card_url().is_none() && capture.supplied_keys.is_none()).into());
         capture.lock = if entry.is_some() { Locking::Entry } else { Locking::NoEntry };
     }
 }

@@ -2,10 +2,11 @@
 
 use super::Lock;
 use super::file::Entry;
+use crate::capture::{Capture, Locking};
 use crate::evidence::bundle::repeats_a_credential;
 use crate::evidence::sensitivity::{Sensitivity, sensitivity};
-use crate::inspection::{Collected, Inspection};
-use crate::judge::changes_since;
+use crate::inspection::Collected;
+use crate::judge::{changes_since, judge};
 use crate::report::{ChangeReport, Class, Decision, Failure, Reason};
 
 /// How an inspected card stands to its entry.
@@ -24,9 +25,12 @@ pub enum Review {
 }
 
 impl Lock {
-    /// Compares an inspection, made without the lock, with the entry for `address`.
-    pub fn review(&self, address: &str, inspection: &Inspection) -> Review {
-        let (Collected { capture, policy }, report) = (inspection.collected(), inspection.report());
+    /// Judges the card by the policy alone, and compares it with the entry for `address`.
+    pub fn review(&self, address: &str, Collected { capture, policy }: &Collected) -> Review {
+        // A local card keeps the locked keys, unless others are given.
+        let supplied_keys = capture.supplied_keys.clone().or_else(|| capture.baseline.as_ref()?.keys.clone());
+        let capture = &Capture { supplied_keys, baseline: None, lock: Locking::None, ..capture.clone() };
+        let report = judge(capture, policy);
         if let Some(failure) = &report.incomplete {
             return Review::Incomplete(failure.clone());
         }
@@ -65,9 +69,10 @@ impl Lock {
             None => Review::Changed(new, vec![whole("Its entry holds no readable card.")]),
             Some(changes) if !changes.is_empty() => Review::Changed(new, changes),
             Some(_) if old.is_signed_like(&new) => Review::Same,
-            Some(_) => {
-                Review::Changed(new, vec![whole("It is signed or served in another way, with the same content.")])
-            }
+            Some(_) => Review::Changed(
+                new,
+                vec![whole("Its signature entries changed, or its card for 0.3 clients came or went.")],
+            ),
         }
     }
 }

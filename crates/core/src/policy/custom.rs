@@ -61,7 +61,7 @@ impl CustomRule {
     fn check(&self, message: &str, facts: &Facts, out: &mut Observations) {
         let readings = facts.readings.get_or_init(|| Readings::of(facts.card));
         for Breach { item, error, is_for_legacy_clients } in self.assertion.breaches(readings) {
-            let whose = if is_for_legacy_clients { " This is as 0.3 clients read the card." } else { "" };
+            let whose = if is_for_legacy_clients { " This is as clients read the card's 0.3 fields." } else { "" };
             let place = item.map_or(Place::Document, Place::Value);
             match error {
                 None => _ = out.add(place, format!("{message}{whose}")),

@@ -103,7 +103,7 @@ pub struct FleetPlace {
     /// How many of the list's targets are in this shard. Absent without shards.
     #[serde(rename = "shardSize", skip_serializing_if = "Option::is_none")]
     pub shard_size: Option<usize>,
-    /// Tells apart the runs that wrote to one resumed file. Absent in the first.
+    /// Tells apart attested runs, and the later runs that wrote to one resumed file.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub run: Option<u32>,
 }

@@ -21,6 +21,7 @@ pub struct Discovered {
 struct Search<'a> {
     session: &'a Session<'a>,
     target: &'a Url,
+    had_other_version: bool,
     attempts: Vec<Attempt>,
     /// The locations that were passed over, and whose answers depend on `A2A-Version`.
     passed_over: Vec<(Url, Role)>,
@@ -28,8 +29,10 @@ struct Search<'a> {
     varying: Option<Url>,
 }
 
-pub async fn discover(session: &Session<'_>, target: &Url) -> Discovered {
-    let mut search = Search { session, target, attempts: Vec::new(), passed_over: Vec::new(), varying: None };
+/// `had_other_version`: the server is known to have had a second card, so it is asked even if it no longer says so.
+pub async fn discover(session: &Session<'_>, target: &Url, had_other_version: bool) -> Discovered {
+    let mut search =
+        Search { session, target, had_other_version, attempts: Vec::new(), passed_over: Vec::new(), varying: None };
     let card = search.card().await;
     let other_version = match &card {
         Ok(card) => search.other_version(card).await,
@@ -49,7 +52,7 @@ impl Search<'_> {
         for (url, role) in &locations {
             let (retrieval, broken_json) = self.ask(url, *role, Purpose::Card).await;
             let Err(failure) = retrieval.result else {
-                self.varying = retrieval.varies_by_version.then(|| url.clone());
+                self.varying = (retrieval.varies_by_version || self.had_other_version).then(|| url.clone());
                 return retrieval.result;
             };
             if retrieval.varies_by_version {

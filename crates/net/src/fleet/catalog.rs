@@ -58,13 +58,23 @@ pub struct Reader {
     root: Target,
     queue: VecDeque<(Nested, usize)>,
     seen: HashSet<Url>,
+    /// A lock file knows an inline card only by this.
+    inline_names: HashSet<String>,
     catalogs: usize,
     pub cards: Vec<Listed>,
 }
 
 impl Reader {
     pub fn new(network: Arc<Network>, root: Target) -> Self {
-        Self { network, root, queue: VecDeque::new(), seen: HashSet::new(), catalogs: 0, cards: Vec::new() }
+        Self {
+            network,
+            root,
+            queue: VecDeque::new(),
+            seen: HashSet::new(),
+            inline_names: HashSet::new(),
+            catalogs: 0,
+            cards: Vec::new(),
+        }
     }
 
     /// Reads the catalog at the root's URL, or those at the well-known paths below it.
@@ -134,8 +144,14 @@ impl Reader {
     /// `base` is where the document came from.
     pub fn read(&mut self, bytes: &[u8], base: Option<&Url>, depth: usize) -> Result<(), Failure> {
         let text = encoding::decode_lossy(bytes);
-        let not_a_catalog =
-            |_| Failure::new(Reason::WrongDocument, "It is not a catalog, which is JSON with a list of `entries`.");
+        let not_a_catalog = |error: serde_json::Error| {
+            let place =
+                if error.is_data() { String::new() } else { format!(" Line {} is not valid JSON.", error.line()) };
+            Failure::new(
+                Reason::WrongDocument,
+                format!("It is not a catalog, which is JSON with a list of `entries`.{place}"),
+            )
+        };
         let document: Document = serde_json::from_str(&text).map_err(not_a_catalog)?;
         self.catalogs += 1;
         for entry in document.entries {
@@ -202,6 +218,9 @@ impl Reader {
                     depth + 1,
                 ));
                 Ok(None)
+            }
+            _ if url.is_none() && !self.inline_names.insert(name.to_owned()) => {
+                Err("another inline card has its `identifier`".to_owned())
             }
             _ => Ok(Some(url.map_or_else(|| Target::bytes(name, inline.as_bytes()).location, Location::Url))),
         }
