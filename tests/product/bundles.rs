@@ -196,7 +196,10 @@ fn stored_bundles_still_replay() {
             read_json(&path)["report"].take(),
             Run::new("replay").args([&path]).json().exits(code).has_verdict(verdict),
         );
-        for pointer in ["/source", "/card/sha256", "/card/canonicalSha256", "/signature/signatures/0/key", "/decision"]
+        let of_key = ["thumbprint", "source", "url"].map(|name| format!("/signature/signatures/0/key/{name}"));
+        for pointer in ["/source", "/card/sha256", "/card/canonicalSha256", "/decision"]
+            .into_iter()
+            .chain(of_key.iter().map(String::as_str))
         {
             assert_eq!(replayed.report.pointer(pointer), stored.pointer(pointer), "{name}");
         }
