@@ -103,12 +103,7 @@ fn show(reports: &[Report], expects_a_fleet: bool, output: &OutputOptions) -> Re
         sinks.write(sinks.renderer().render(report, report.fleet.as_ref().map_or(position, |place| place.index)))?;
     }
     // Each run must be whole too, or a failure could be swapped for another run's pass.
-    fleet::conclude(sinks, missing(&lists).max(missing(&runs)), output.format)
-}
-
-/// For groups that are known by a name and a size.
-fn missing<Name>(groups: &HashMap<(Name, usize), HashSet<usize>>) -> usize {
-    groups.iter().map(|((_, size), seen)| size.saturating_sub(seen.len())).sum()
+    fleet::conclude(sinks, fleet::missing(&lists).max(fleet::missing(&runs)), output.format)
 }
 
 fn digest_of(path: &Path, limit: usize) -> Result<String> {

@@ -74,9 +74,7 @@ pub fn run(arguments: Arguments) -> Result<Exit> {
     let (old, new) = block_on(futures_util::future::join(collect(&targets[0]), collect(&targets[1])))?;
     let (old, new) = (old?, new?);
     let mut result = new.changes_since(&old.capture);
-    if let Some(failure) = &mut result.incomplete {
-        WORDING.reword_failure(failure);
-    }
+    WORDING.reword_comparison(&mut result);
     print(&match arguments.format {
         DiffFormat::Text => comparison::text(&result, terminal()),
         DiffFormat::Json => json::pretty(&result),

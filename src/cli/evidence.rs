@@ -113,9 +113,7 @@ impl FleetEvidence {
     fn bundle_path(&self, report: &Report, index: usize) -> Option<PathBuf> {
         let (folder, target) = (self.folder.as_ref()?, &report.source.target);
         let address = target.split_once("://").map_or(&**target, |(_, rest)| rest).trim_end_matches(".json");
-        let words: Vec<&str> =
-            address.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
-        Some(folder.join(format!("{index}-{}.bundle.json", text::head(&words.join("-"), 80))))
+        Some(folder.join(format!("{index}-{}.bundle.json", text::slug(address, 80))))
     }
 
     /// Whether an earlier run left the bundle that this one asks for.

@@ -13,6 +13,7 @@ use anyhow::Result;
 use clap::Args;
 use clap::builder::RangedU64ValueParser;
 use signal_hook::consts::{SIGINT, SIGTERM};
+use std::collections::{HashMap, HashSet};
 use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -135,4 +136,9 @@ fn interruption() -> io::Result<Arc<AtomicBool>> {
         signal_hook::flag::register(signal, flag.clone())?;
     }
     Ok(flag)
+}
+
+/// How many places of these lists, each known by a name and a size, have no report.
+pub fn missing<Name>(groups: &HashMap<(Name, usize), HashSet<usize>>) -> usize {
+    groups.iter().map(|((_, size), seen)| size.saturating_sub(seen.len())).sum()
 }

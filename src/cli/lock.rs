@@ -94,9 +94,6 @@ impl Arguments {
             || self.policy.input_files().chain(self.sources.input_files()).chain(self.credentials.input_files());
         let mut gatherer = Gatherer::new(setup, &self.policy, inputs().chain([&*self.lock]));
         gatherer.add_all(&self.sources, Some(lock))?;
-        if !gatherer.baselines.is_empty() {
-            return refuse("a lock file takes the place of `baseline`; remove it from the targets file");
-        }
         check_paths([&*self.lock], inputs().chain(gatherer.settings_files()))?;
         Ok(Fleet::new(gatherer.entries))
     }

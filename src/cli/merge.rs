@@ -50,8 +50,7 @@ pub fn run(arguments: Arguments) -> Result<Exit> {
     if sinks.tally.so_far().targets == 0 {
         return refuse("the files hold no report");
     }
-    let missing = lists.iter().map(|((_, size), seen)| size - seen.len()).sum();
-    let exit = fleet::conclude(sinks, missing, arguments.output.format)?;
+    let exit = fleet::conclude(sinks, fleet::missing(&lists), arguments.output.format)?;
     let apart = span(newest.as_second() - oldest.as_second());
     tell(&format!("The merged reports were made up to {apart} apart, from {oldest} to {newest}."));
     Ok(exit)

@@ -43,9 +43,6 @@ pub fn run(arguments: Arguments) -> Result<Exit> {
     });
     let outputs = arguments.output_files().chain(options.evidence.bundle.as_deref().filter(|_| !is_fleet));
     check_paths(outputs, arguments.input_files().chain(gatherer.settings_files()).chain(cards))?;
-    if options.evidence.lock.is_some() && !gatherer.baselines.is_empty() {
-        return refuse("a lock file takes the place of `baseline`; remove it from the targets file");
-    }
     if is_fleet {
         if options.evidence.baseline.is_some() && entries.len() > 1 {
             return refuse("--baseline is for one target; give each its own `baseline` in a TOML targets file");

@@ -3,7 +3,7 @@
 use super::wording::presentation;
 use a2a_evidence_core::report::Decision;
 use a2a_evidence_core::summary::Summary;
-use a2a_evidence_render::{Format, Terminal, fleet};
+use a2a_evidence_render::{Format, Terminal, fleet, view};
 use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
 use tempfile::SpooledTempFile;
 
@@ -47,7 +47,8 @@ impl Spool {
         terminal: Terminal,
     ) -> io::Result<()> {
         let (layout, mut out) = (fleet::layout(format), BufWriter::with_capacity(BUFFER_BYTES, out));
-        self.pieces.sort_unstable_by_key(|piece| (layout.is_by_outcome.then(|| rank(piece.decision)), piece.position));
+        self.pieces
+            .sort_unstable_by_key(|piece| (layout.is_by_outcome.then(|| view::rank(piece.decision)), piece.position));
         let mut file = self.file.into_inner().map_err(io::IntoInnerError::into_error)?;
         out.write_all(fleet::opening(format, summary, presentation(terminal)).as_bytes())?;
         let (mut entry, mut written, mut listed) = (Vec::new(), 0, 0);
@@ -74,13 +75,5 @@ impl Spool {
         }
         out.write_all(fleet::closing(format, summary, self.pieces.len() - listed, presentation(terminal)).as_bytes())?;
         out.flush()
-    }
-}
-
-fn rank(decision: Option<Decision>) -> u8 {
-    match decision {
-        Some(Decision::Fail) => 0,
-        None => 1,
-        Some(Decision::Pass) => 2,
     }
 }

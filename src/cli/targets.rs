@@ -77,6 +77,9 @@ impl<'a> Gatherer<'a> {
     pub fn add_all(&mut self, sources: &Sources, lock: Option<&Lock>) -> Result<()> {
         sources.targets.iter().try_for_each(|target| self.add_typed(target))?;
         sources.files.iter().try_for_each(|file| self.add_file(file))?;
+        if lock.is_some() && !self.baselines.is_empty() {
+            return refuse("a lock file takes the place of `baseline`; remove it from the targets file");
+        }
         if let Some(lock) = lock.filter(|_| sources.is_empty()) {
             self.add_locked(lock)?;
         }
@@ -135,20 +138,21 @@ impl<'a> Gatherer<'a> {
     fn add_catalog(&mut self, root: Target) -> Result<()> {
         self.is_a_list = true;
         let mut reader = catalog::Reader::new(self.typed.inspector.network.clone(), root.clone());
-        let read = async {
-            match &root.location {
-                Location::Url(url) => reader.read_root(url).await,
-                Location::File(path) => reader.read(&local::read_file(path, limits::CATALOG_BYTES)?, None, 0),
-                _ => return refuse("give a URL or a file"),
+        let context = || format!("cannot use the catalog {}", root.label());
+        let read = match &root.location {
+            Location::Url(url) => block_on(reader.read_root(url))?,
+            Location::File(path) => {
+                reader.read(&local::read_file(path, limits::CATALOG_BYTES).with_context(context)?, None, 0)
             }
-            .map(|()| None)
-            .or_else(|failure| if failure.reason.is_transient() { Ok(Some(failure)) } else { Err(failure) })
-            .map_err(Into::into)
+            _ => return refuse("give a URL or a file").with_context(context),
         };
-        // An outage is no mistake in the command.
-        if let Some(failure) = block_on(read)?.with_context(|| format!("cannot use the catalog {}", root.label()))? {
-            let location = Location::Unusable(Box::new((format!("catalog {}", root.label()), failure)));
-            reader.cards.push(catalog::Listed { location, publisher: None });
+        match read {
+            // An outage is no mistake in the command.
+            Err(failure) if failure.reason.is_transient() => {
+                let location = Location::Unusable(Box::new((format!("catalog {}", root.label()), failure)));
+                reader.cards.push(catalog::Listed { location, publisher: None });
+            }
+            read => read.with_context(context)?,
         }
         block_on(reader.read_nested())?;
         if reader.cards.is_empty() {

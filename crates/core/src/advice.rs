@@ -2,7 +2,7 @@
 //!
 //! A message holds the neutral phrase. An interface that has a flag or a control for it swaps in its own.
 
-use crate::report::{Failure, Report, Verdict};
+use crate::report::{Comparison, Report, Verdict};
 use std::borrow::Cow;
 use std::fmt;
 
@@ -100,15 +100,17 @@ impl Wording {
         message
     }
 
-    /// Rewords a failure's message.
-    pub fn reword_failure(self, failure: &mut Failure) {
-        self.reword_text(&mut failure.message);
+    /// Rewords why a comparison is incomplete.
+    pub fn reword_comparison(self, comparison: &mut Comparison) {
+        if let Some(failure) = &mut comparison.incomplete {
+            self.reword_text(&mut failure.message);
+        }
     }
 
     /// Rewords every message and fix.
     pub fn reword(self, report: &mut Report) {
         let failures = report.source.attempts.iter_mut().flat_map(|attempt| &mut attempt.failure);
-        report.incomplete.iter_mut().chain(failures).for_each(|failure| self.reword_failure(failure));
+        report.incomplete.iter_mut().chain(failures).for_each(|failure| self.reword_text(&mut failure.message));
         let signatures = report.signature.iter_mut().flat_map(|summary| &mut summary.signatures);
         for signature in signatures.filter(|signature| signature.verdict != Verdict::Verified) {
             self.reword_text(&mut signature.reason);

@@ -48,6 +48,12 @@ pub fn head(text: &str, count: usize) -> &str {
     text.char_indices().nth(count).map_or(text, |(end, _)| &text[..end])
 }
 
+/// The text's ASCII words joined by hyphens, cut to `count` characters: fit for a file's name.
+pub fn slug(text: &str, count: usize) -> String {
+    let words: Vec<&str> = text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    head(&words.join("-"), count).to_owned()
+}
+
 /// Untrusted text with secrets masked, cut to `count` characters.
 pub fn abridge(text: &str, count: usize) -> String {
     // Mask before cutting, or the start of a secret would survive.

@@ -58,10 +58,12 @@ impl Inspector {
 
     /// The first half of an inspection: retrieves the card, and the key sets that its signatures may use.
     pub async fn collect(&self, target: &Target) -> Collected {
-        match Route::to(self.network.clone(), target) {
-            Some(route) if self.needs_network(target) => collect_on(&route, self, target).await,
-            _ => self.collect_offline(target),
+        if self.needs_network(target)
+            && let Some(route) = Route::to(self.network.clone(), target)
+        {
+            return collect_on(&route, self, target).await;
         }
+        self.collect_offline(target)
     }
 
     /// The same without a runtime or a socket.

@@ -1,14 +1,14 @@
 //! The files of a static site: an index, and for each agent a page, a report and a badge.
 
 use crate::badge::Badge;
-use crate::html::{CLOSING, Opening, ReportView, tone_class};
-use crate::{html, view};
+use crate::html::{self, CLOSING, Opening, ReportView, tone_class};
+use crate::view;
 use a2a_evidence_core::advice::Wording;
 use a2a_evidence_core::digest::sha256_hex;
 use a2a_evidence_core::json;
-use a2a_evidence_core::report::{Decision, Report};
+use a2a_evidence_core::report::Report;
 use a2a_evidence_core::summary::Summary;
-use a2a_evidence_core::text::{head, visible};
+use a2a_evidence_core::text::{slug, visible};
 use askama::Template;
 
 /// The folder of the agents' own folders.
@@ -53,19 +53,11 @@ fn folder_of(report: &Report) -> String {
     };
     let name = target.split_once("://").map_or(target, |(_, rest)| rest).to_ascii_lowercase();
     let name = name.trim_end_matches("/.well-known/agent-card.json").trim_end_matches(".json");
-    let words: Vec<&str> = name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
-    format!("{}-{}", head(&words.join("-"), 60), &sha256_hex(format!("{target}\n{query}").as_bytes())[..16])
+    format!("{}-{}", slug(name, 60), &sha256_hex(format!("{target}\n{query}").as_bytes())[..16])
 }
 
 pub fn agent(report: &Report, wording: Wording) -> Agent {
-    let (folder, rank) = (
-        folder_of(report),
-        match report.decision {
-            Some(Decision::Fail) => 0,
-            None => 1,
-            Some(Decision::Pass) => 2,
-        },
-    );
+    let (folder, rank) = (folder_of(report), view::rank(report.decision));
     let links = r#"<p class="muted"><a href="../../index.html">All agents</a> · <a href="report.json">JSON report</a> · <a href="badge.svg">Badge</a></p>"#;
     let opening = Opening { title: &html::title(report), has_script: false };
     let page = format!("{opening}\n{links}\n{}{CLOSING}", ReportView { report, listing: None, wording });

@@ -46,6 +46,15 @@ pub fn outcome_of(decision: Option<Decision>) -> (&'static str, Tone) {
     }
 }
 
+/// The order of a list that puts failures first.
+pub fn rank(decision: Option<Decision>) -> u8 {
+    match decision {
+        Some(Decision::Fail) => 0,
+        None => 1,
+        Some(Decision::Pass) => 2,
+    }
+}
+
 pub fn verdict_tone(verdict: Verdict) -> Tone {
     match verdict {
         Verdict::Verified => Tone::Good,

@@ -51,9 +51,7 @@ async fn diff(
     room::work_on(room::size_of_cards(&old) + room::size_of_cards(&new), move || {
         let _permit = permit;
         let mut comparison = new.changes_since(&old.capture);
-        if let Some(failure) = &mut comparison.incomplete {
-            WORDING.reword_failure(failure);
-        }
+        WORDING.reword_comparison(&mut comparison);
         answer(&comparison)
     })
     .await

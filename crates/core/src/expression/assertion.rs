@@ -1,6 +1,6 @@
 //! A condition that must hold for a card, or for each of some of its values.
 
-use super::compile::{Expression, check_field, parse};
+use super::compile::{Expression, parse};
 use super::meter;
 use super::reading::{Reading, Readings};
 use crate::card::Card;
@@ -81,9 +81,7 @@ impl Selection {
                 _ => None,
             }
         }
-        let selection = Self { expression: Expression::compile(text, &["card"])?, path: path_of(&parse(text)?.expr) };
-        selection.path.iter().flatten().take(1).try_for_each(|field| check_field(field))?;
-        Ok(selection)
+        Ok(Self { expression: Expression::compile(text, &["card"])?, path: path_of(&parse(text)?.expr) })
     }
 }
 

@@ -172,7 +172,7 @@ impl Compiler {
 }
 
 /// A card may have any other member, but one that is nearly a field's name is a slip.
-pub fn check_field(name: &str) -> Result<(), String> {
+fn check_field(name: &str) -> Result<(), String> {
     let meant = match name {
         _ if v1::CARD.field(name).is_some() => None,
         "url" | "preferredTransport" | "additionalInterfaces" | "protocolVersion" => Some("supportedInterfaces"),

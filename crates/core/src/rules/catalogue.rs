@@ -165,6 +165,14 @@ impl Catalogue {
 mod tests {
     use super::*;
 
+    /// A static fix has to spell its phrase out, and a changed one would lose its flag unnoticed.
+    #[test]
+    fn fixes_hold_the_phrases_that_interfaces_reword() {
+        for advice in [Advice::AddToLock, Advice::CardItself, Advice::GiveUrl, Advice::SupplyKey] {
+            assert!(Catalogue::default().rules().any(|rule| rule.fix.contains(advice.phrase())), "{advice:?}");
+        }
+    }
+
     #[test]
     fn redundancy_names_real_rules_and_is_never_mutual() {
         let catalogue = Catalogue::default();
