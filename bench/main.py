@@ -11,6 +11,7 @@ from typing import Any
 from fixtures import CARD_PATH, KEYS_PATH, card, nginx, write_distinct, write_signed
 from measure import REPOSITORY, output_of, peak_megabytes, row, side_by_side, table, tool
 from memory import memory
+from packages import packages
 from service import service
 
 FILES = 10_000
@@ -180,13 +181,13 @@ def shapes() -> None:
 def main() -> None:
     sections = [
         section
-        for section in (goals, locked, peers, service, shapes, memory)
+        for section in (goals, locked, peers, packages, service, shapes, memory)
         if section.__name__ in sys.argv[1:] or not sys.argv[1:]
     ]
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         output_of(tool("keygen --key key.pem --jwks jwks.json"))
-        if {goals, locked, peers} & set(sections):
+        if {goals, locked, peers, packages} & set(sections):
             write_distinct("cards", FILES)
             print(f"The card has {Path('cards/0.json').stat().st_size} bytes.")
         for section in sections:

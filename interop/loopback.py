@@ -13,7 +13,7 @@ import uvicorn
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
-from starlette.applications import Starlette
+from starlette.types import ASGIApp
 
 
 def private_pem(key: ec.EllipticCurvePrivateKey) -> bytes:
@@ -52,7 +52,7 @@ def free_port() -> int:
 
 
 @contextlib.contextmanager
-def serving(app: Starlette, port: int, folder: Path) -> Iterator[None]:
+def serving(app: ASGIApp, port: int, folder: Path) -> Iterator[None]:
     """Serves `app` over HTTPS with the certificates in `folder`."""
     config = uvicorn.Config(
         app, port=port, log_level="error", ssl_certfile=folder / "server.pem", ssl_keyfile=folder / "server.key"

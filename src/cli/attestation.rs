@@ -2,7 +2,6 @@
 
 use super::files::check_paths;
 use super::fleet;
-use super::options::{load_key_file, read_text};
 use super::outcome::{Exit, tell};
 use super::output::OutputOptions;
 use super::sinks::{Files, Sinks};
@@ -11,6 +10,7 @@ use a2a_evidence_core::evidence::attestation::{self, AttestationError, Attested}
 use a2a_evidence_core::limits;
 use a2a_evidence_core::publish::read_public_keys;
 use a2a_evidence_core::report::Report;
+use a2a_evidence_net::load::{load_key_file, read_text};
 use a2a_evidence_net::local::read_file;
 use anyhow::{Context, Result};
 use clap::Args;

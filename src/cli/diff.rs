@@ -2,7 +2,7 @@
 
 use super::credentials::{CredentialOptions, check_credentials};
 use super::earlier::bundle_at;
-use super::options::{NetworkOptions, load_keys, load_policy};
+use super::options::NetworkOptions;
 use super::outcome::{Exit, refuse};
 use super::output::{print, terminal};
 use super::runtime::block_on;
@@ -10,6 +10,7 @@ use super::wording::WORDING;
 use a2a_evidence_core::capture::Capture;
 use a2a_evidence_core::inspection::Collected;
 use a2a_evidence_core::json;
+use a2a_evidence_net::load::{load_keys, load_policy};
 use a2a_evidence_net::{Inspector, Location, Target};
 use a2a_evidence_render::comparison;
 use anyhow::Result;

@@ -1,11 +1,9 @@
 //! An earlier card to compare with, which may be saved as a card or as a bundle.
 
-use a2a_evidence_core::capture::{Baseline, Capture};
+use a2a_evidence_core::capture::Capture;
 use a2a_evidence_core::evidence::Stated;
 use a2a_evidence_core::evidence::bundle::{self, Bundle, BundleError};
 use a2a_evidence_core::limits;
-use a2a_evidence_core::lock::Lock;
-use a2a_evidence_core::policy::Policy;
 use a2a_evidence_net::local;
 use anyhow::{Context, Result};
 use std::path::Path;
@@ -28,14 +26,4 @@ pub fn stated_at(path: &Path) -> Option<Stated> {
 
 fn read_regular_file(path: &Path) -> Option<Vec<u8>> {
     if path.is_file() { local::read_file(path, limits::EVIDENCE_BYTES).ok() } else { None }
-}
-
-pub fn load_baseline(path: &Path, policy: &Policy) -> Result<Baseline> {
-    let load = || -> Result<_> { Ok(Baseline::read(local::read_file(path, limits::EVIDENCE_BYTES)?, policy)?) };
-    load().with_context(|| format!("cannot use the baseline {}", path.display()))
-}
-
-pub fn load_lock(path: &Path) -> Result<Lock> {
-    let load = || -> Result<_> { Ok(Lock::read(&local::read_file(path, limits::LOCK_BYTES)?)?) };
-    load().with_context(|| format!("cannot use the lock file {}", path.display()))
 }

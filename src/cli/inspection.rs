@@ -1,7 +1,6 @@
 //! What `scan` and `probe` share: their options, and what follows the collecting.
 
 use super::credentials::CredentialOptions;
-use super::earlier::{load_baseline, load_lock};
 use super::evidence::{Evidence, EvidenceOptions};
 use super::options::{NetworkOptions, PolicyOptions};
 use super::outcome::Exit;
@@ -9,6 +8,7 @@ use super::output::{OutputOptions, print};
 use super::wording::WORDING;
 use a2a_evidence_core::inspection::Collected;
 use a2a_evidence_net::Inspector;
+use a2a_evidence_net::load::{load_baseline, load_lock};
 use anyhow::Result;
 use clap::Args;
 use std::path::{Path, PathBuf};

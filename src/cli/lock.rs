@@ -1,7 +1,6 @@
 //! `lock`.
 
 use super::credentials::CredentialOptions;
-use super::earlier::load_lock;
 use super::files::{check_paths, write_file, write_new_file};
 use super::fleet::Pace;
 use super::locks;
@@ -12,6 +11,7 @@ use super::targets::{Gatherer, Sources};
 use super::wording::{WORDING, presentation};
 use a2a_evidence_core::lock::{Lock, Review};
 use a2a_evidence_net::fleet::{self, Fleet, Setup};
+use a2a_evidence_net::load::load_lock;
 use a2a_evidence_net::{ChosenBy, Inspector, Location};
 use a2a_evidence_render::review::Reviews;
 use anyhow::Result;

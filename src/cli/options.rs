@@ -2,14 +2,13 @@
 
 use super::choice::one_of;
 use super::logging;
-use super::outcome::refuse;
+use a2a_evidence_core::limits;
 use a2a_evidence_core::policy::Policy;
 use a2a_evidence_core::report::{Profile, Threshold};
-use a2a_evidence_core::secrets::has_random_run;
 use a2a_evidence_core::signature::KeySet;
-use a2a_evidence_core::{encoding, limits};
-use a2a_evidence_net::{Network, Roots, local};
-use anyhow::{Context, Result};
+use a2a_evidence_net::Network;
+use a2a_evidence_net::load::{load_keys, load_policy, load_roots};
+use anyhow::Result;
 use clap::Args;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -59,58 +58,6 @@ impl PolicyOptions {
     }
 }
 
-pub fn read_text(path: &Path, limit: usize) -> Result<String> {
-    match encoding::decode(&local::read_file(path, limit)?) {
-        Some(text) => Ok(text.into_owned()),
-        None => refuse("it is not UTF-8; save it as UTF-8"),
-    }
-}
-
-/// A preset's name always means the preset, whatever files the working folder holds.
-pub fn load_policy(name_or_path: &Path) -> Result<Policy> {
-    if let Some(preset) = name_or_path.to_str().and_then(Policy::preset) {
-        return Ok(preset);
-    }
-    let path = name_or_path;
-    if !path.exists() {
-        return refuse(format!("there is no policy {}; use default, strict, interop or a TOML file", path.display()));
-    }
-    let read_pinned = |name: &str| {
-        local::read_file(&path.with_file_name("").join(name), limits::DOCUMENT_BYTES).map_err(|error| error.to_string())
-    };
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let load = || -> Result<Policy> {
-        match read_text(path, limits::SETTINGS_BYTES)? {
-            // A failed download or template must not turn a strict gate into the default one.
-            text if text.trim().is_empty() => refuse("it is empty"),
-            text => Ok(Policy::from_toml(&text, &name, &read_pinned)?),
-        }
-    };
-    load().with_context(|| format!("cannot use the policy {}", path.display()))
-}
-
-/// Reads a file of keys or certificates. A key that was given in place of its path is not repeated.
-pub fn load_key_file<T, E>(
-    path: &Path,
-    what: &str,
-    limit: usize,
-    read: impl FnOnce(Vec<u8>) -> Result<T, E>,
-) -> Result<T>
-where
-    anyhow::Error: From<E>,
-{
-    let given = path.to_string_lossy();
-    if !path.exists() && given.len() >= 40 && !given.contains('.') && has_random_run(&given) {
-        return refuse("there is no such key file; if that was the key itself, save it and give the file's path");
-    }
-    let load = || -> Result<T> { Ok(read(local::read_file(path, limit).map_err(anyhow::Error::new)?)?) };
-    load().with_context(|| format!("cannot use the {what} {}", path.display()))
-}
-
-pub fn load_keys(path: &Path) -> Result<Arc<KeySet>> {
-    load_key_file(path, "key set", limits::DOCUMENT_BYTES, KeySet::supplied).map(Arc::new)
-}
-
 #[derive(Args)]
 #[command(next_help_heading = "Network")]
 pub struct NetworkOptions {
@@ -127,7 +74,7 @@ pub struct NetworkOptions {
     #[arg(long, value_name = "SECONDS", default_value = "8", value_parser = parse_seconds)]
     timeout: Duration,
     /// Try again after a network fault, a timeout, 429 or 5xx
-    #[arg(long, value_name = "N", default_value_t = 0, value_parser = clap::value_parser!(u32).range(..=100))]
+    #[arg(long, value_name = "N", default_value_t = 0, value_parser = clap::value_parser!(u32).range(..=i64::from(limits::RETRIES)))]
     retries: u32,
     /// Show each request on standard error, with credentials masked
     #[arg(long, short)]
@@ -136,7 +83,7 @@ pub struct NetworkOptions {
 
 pub fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
     match text.parse::<f64>() {
-        Ok(seconds) if (0.001..=3600.0).contains(&seconds) => Ok(Duration::from_secs_f64(seconds)),
+        Ok(seconds) if limits::TIMEOUT_SECONDS.contains(&seconds) => Ok(Duration::from_secs_f64(seconds)),
         _ => Err("give a number of seconds above 0 and up to 3600"),
     }
 }
@@ -153,14 +100,6 @@ impl NetworkOptions {
         network.roots = load_roots(&self.ca_cert)?;
         Ok(Arc::new(network))
     }
-}
-
-pub fn load_roots(paths: &[PathBuf]) -> Result<Roots> {
-    let mut roots = Roots::default();
-    for path in paths {
-        load_key_file(path, "certificate file", limits::SETTINGS_BYTES, |bytes| roots.add_pem(&bytes))?;
-    }
-    Ok(roots)
 }
 
 /// Pipelines set a variable to nothing when its secret is not available.

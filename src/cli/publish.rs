@@ -3,11 +3,11 @@
 use super::choice::one_of;
 use super::files::{check_paths, write_file, write_new_file, write_new_private_file};
 use super::locks;
-use super::options::load_key_file;
 use super::outcome::{Exit, refuse, tell};
 use super::output::print_document;
 use a2a_evidence_core::limits;
 use a2a_evidence_core::publish::{self, KeyType, PrivateKey, Signed};
+use a2a_evidence_net::load::load_key_file;
 use a2a_evidence_net::local;
 use anyhow::{Context, Result};
 use clap::Args;

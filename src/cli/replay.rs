@@ -1,7 +1,7 @@
 //! `replay`.
 
 use super::files::check_paths;
-use super::options::{PolicyOptions, load_policy};
+use super::options::PolicyOptions;
 use super::outcome::{Exit, tell};
 use super::output::OutputOptions;
 use super::wording::WORDING;
@@ -9,6 +9,7 @@ use a2a_evidence_core::evidence::bundle;
 use a2a_evidence_core::evidence::replay::{Replay, replay};
 use a2a_evidence_core::limits;
 use a2a_evidence_core::report::Decision;
+use a2a_evidence_net::load::load_policy;
 use a2a_evidence_net::local;
 use anyhow::{Context, Result};
 use clap::Args;

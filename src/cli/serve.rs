@@ -1,12 +1,13 @@
 //! `serve`.
 
 use super::logging;
-use super::options::{load_roots, parse_seconds, read_text, variable};
+use super::options::{parse_seconds, variable};
 use super::outcome::Exit;
 use super::output::print;
 use super::runtime::block_on;
 use a2a_evidence_core::limits;
 use a2a_evidence_net::Network;
+use a2a_evidence_net::load::{load_roots, read_text};
 use a2a_evidence_server::{AdmissionLimits, Config, Server};
 use anyhow::{Context, Result};
 use clap::{Args, value_parser};

@@ -1,8 +1,7 @@
 //! From the command line and targets files to the list of what to inspect.
 
-use super::credentials::{self, check_credentials};
-use super::earlier::load_baseline;
-use super::options::{PolicyOptions, load_keys, load_policy, read_text};
+use super::credentials::check_credentials;
+use super::options::PolicyOptions;
 use super::outcome::{refuse, tell};
 use super::runtime::block_on;
 use a2a_evidence_core::lock::Lock;
@@ -12,6 +11,7 @@ use a2a_evidence_core::signature::KeySet;
 use a2a_evidence_core::{limits, text};
 use a2a_evidence_net::fleet::targets_file::{self, TargetSettings};
 use a2a_evidence_net::fleet::{Entry, Setup, catalog, folder};
+use a2a_evidence_net::load::{credentials_of, load_baseline, load_keys, load_policy, read_text};
 use a2a_evidence_net::{ChosenBy, Credentials, Location, Target, local, parse_url};
 use anyhow::{Context, Result};
 use clap::Args;
@@ -248,7 +248,7 @@ impl<'a> Gatherer<'a> {
         if let Some(url) = &settings.url {
             setup.published_at = Some(parse_url(url)?);
         }
-        let own = credentials::of_target(settings, folder)?;
+        let own = credentials_of(settings, folder)?;
         if !own.is_empty() {
             let url = if let Location::Url(url) = location { Some(url) } else { setup.published_at.as_ref() };
             url.map(|url| own.for_url(url)).transpose()?;

@@ -178,3 +178,14 @@ fn the_first_format_opens_whole() {
     let report = inspector.inspect_bytes("testvectors/example/card.json", &signed);
     assert_eq!((json!(report.decision), json!(report.verdict())), (json!("pass"), json!("verified")));
 }
+
+#[test]
+fn the_locks_keys_stand_in_only_where_none_can_be_fetched() {
+    let locked = Locked::new();
+    locked.sandbox.write("card.json", locked.signer.sign(card_with(json!({})), json!({})).to_string());
+    locked.server.serve(KEYS_PATH, &key_set(&[]));
+    let scan = |flags: &str| locked.run(&format!("scan card.json --url {} {flags}", locked.server.url(""))).json();
+    scan("").exits(1).has_verdict("key_unavailable");
+    scan("--offline --bundle offline.json").exits(0).has_verdict("verified");
+    locked.sandbox.run("replay offline.json").json().exits(0).has_verdict("verified");
+}

@@ -20,6 +20,10 @@ pub const REDIRECTS: usize = 5;
 /// One retrieval, with DNS, TLS, redirects and body.
 pub const RETRIEVAL_TIME: Duration = Duration::from_secs(8);
 
+/// What a user may set in its place, and how many further tries.
+pub const TIMEOUT_SECONDS: std::ops::RangeInclusive<f64> = 0.001..=3600.0;
+pub const RETRIES: u32 = 100;
+
 /// One inspection: room for a slow card, a slow key set and a few quick misses.
 pub fn inspection_time(retrieval_time: Duration) -> Duration {
     retrieval_time * 5 / 2

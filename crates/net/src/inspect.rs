@@ -38,6 +38,13 @@ pub struct Inspector {
     pub key_cache: Option<KeyCache>,
 }
 
+/// Whether the card's origin will be asked for its keys.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Keys {
+    Fetched,
+    AtHand,
+}
+
 impl Inspector {
     /// Collects and judges. Never fails: whatever goes wrong is in the report.
     ///
@@ -46,7 +53,7 @@ impl Inspector {
         self.collect(target).await.judge().into_report()
     }
 
-    /// The same without a runtime or a socket. Only supplied and pinned keys can verify.
+    /// The same without a runtime or a socket. Only supplied, pinned and locked keys can verify.
     pub fn inspect_offline(&self, target: &Target) -> Report {
         self.collect_offline(target).judge().into_report()
     }
@@ -68,6 +75,10 @@ impl Inspector {
 
     /// The same without a runtime or a socket.
     pub fn collect_offline(&self, target: &Target) -> Collected {
+        self.collect_locally(target, Keys::AtHand)
+    }
+
+    fn collect_locally(&self, target: &Target, keys: Keys) -> Collected {
         let (kind, card) = match &target.location {
             _ if target.has_foreign_url() => (
                 SourceKind::File,
@@ -79,7 +90,7 @@ impl Inspector {
             Location::Url(_) => (SourceKind::Url, Err(Failure::new(Reason::Offline, Advice::Offline.phrase()))),
             Location::Unusable(unusable) => (SourceKind::File, Err(unusable.1.clone())),
         };
-        self.collected(target, kind, card)
+        self.collected(target, kind, card, keys)
     }
 
     /// Whether [`Self::collect`] could find more than [`Self::collect_offline`].
@@ -97,7 +108,7 @@ impl Inspector {
         }
     }
 
-    fn collected(&self, target: &Target, kind: SourceKind, card: Result<Document, Failure>) -> Collected {
+    fn collected(&self, target: &Target, kind: SourceKind, card: Result<Document, Failure>, keys: Keys) -> Collected {
         let mut capture = Capture {
             publisher: target.publisher.clone(),
             requested_url: target.url().map(redact_url),
@@ -106,7 +117,7 @@ impl Inspector {
             ..Capture::new(target.label(), kind, card, target.time.unwrap_or_else(Timestamp::now))
         };
         if let Some(lock) = &self.lock {
-            lock.apply(target.address().as_deref(), &mut capture);
+            lock.apply(target.address().as_deref(), &mut capture, keys == Keys::AtHand || self.network.offline);
         }
         Collected { capture, policy: self.policy.clone() }
     }
@@ -117,19 +128,19 @@ pub async fn collect_on(route: &Route, inspector: &Inspector, target: &Target) -
     let target = &match target.with_token(&inspector.network).await {
         Ok(ready) => ready,
         Err(failure) if matches!(target.location, Location::Url(_)) => {
-            return inspector.collected(target, SourceKind::Url, Err(failure));
+            return inspector.collected(target, SourceKind::Url, Err(failure), Keys::Fetched);
         }
-        Err(failure) => return inspector.collected(target, SourceKind::File, Err(failure)),
+        Err(failure) => return inspector.collected(target, SourceKind::File, Err(failure), Keys::Fetched),
     };
     let session = Session::new(route, target);
     let mut collected = match &target.location {
         Location::Url(url) => {
             let found = discovery::discover(&session, url, inspector.approves_a_second_card_of(target)).await;
-            let mut collected = inspector.collected(target, SourceKind::Url, found.card);
+            let mut collected = inspector.collected(target, SourceKind::Url, found.card, Keys::Fetched);
             (collected.capture.attempts, collected.capture.other_version) = (found.attempts, found.other_version);
             collected
         }
-        _ => inspector.collect_offline(target),
+        _ => inspector.collect_locally(target, Keys::Fetched),
     };
     let capture = &mut collected.capture;
     capture.withheld = session.secrets().to_vec();

@@ -14,6 +14,7 @@ mod http;
 mod inspect;
 #[warn(missing_docs)]
 mod keys;
+pub mod load;
 pub mod local;
 #[warn(missing_docs)]
 mod oauth;

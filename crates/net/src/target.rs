@@ -71,6 +71,9 @@ pub enum TargetError {
     /// It is no URL.
     #[error("a target URL is not valid: {0}")]
     Malformed(url::ParseError),
+    /// It starts like a file's path, where only a URL will do.
+    #[error("that is a path; give an HTTP or HTTPS URL")]
+    Path,
     /// It has this scheme, which is neither HTTP nor HTTPS.
     #[error("{} URLs are not supported; give an HTTP or HTTPS URL, or a file's path", quote(.0))]
     Scheme(String),
@@ -78,6 +81,10 @@ pub enum TargetError {
 
 /// Parses an HTTP or HTTPS URL, or a bare host. Errors never repeat the text, which may hold a password.
 pub fn parse_url(text: &str) -> Result<Url, TargetError> {
+    // The parser would skip the slashes of `/etc/hosts`, and look up a host called `etc`.
+    if text.starts_with(['/', '\\', '.', '~', '-']) {
+        return Err(TargetError::Path);
+    }
     let parsed = if has_scheme(text) { Url::parse(text) } else { Url::parse(&format!("https://{text}")) };
     let mut url = parsed.map_err(TargetError::Malformed)?;
     if !address::is_web(&url) {

@@ -48,12 +48,8 @@ impl Caller {
 pub fn web_url(text: &str) -> Result<Url> {
     match text.trim() {
         text if text.len() > URL_BYTES => Err(Refusal::bad(format!("A URL may have {URL_BYTES} bytes."))),
-        text if !text.starts_with(['/', '\\', '.', '~', '-'])
-            && let Ok(url) = parse_url(text) =>
-        {
-            Ok(url)
-        }
-        _ => Err(Refusal::bad("That is not an HTTP or HTTPS URL. Give one such as https://agent.example.com.")),
+        text => parse_url(text)
+            .map_err(|_| Refusal::bad("That is not an HTTP or HTTPS URL. Give one such as https://agent.example.com.")),
     }
 }
 

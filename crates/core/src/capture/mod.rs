@@ -193,6 +193,13 @@ impl Capture {
         }
     }
 
+    /// The approved card's keys, where they stand in for those of an origin.
+    pub(crate) fn approved_keys(&self) -> Option<&Arc<KeySet>> {
+        let baseline = self.approved()?;
+        let is_lent = baseline.is_from_a_lock() && self.delivery().is_none();
+        if is_lent || self.card_url().is_none() { baseline.keys.as_ref() } else { None }
+    }
+
     /// The URL that was given, and each one on the way to the card.
     pub fn urls(&self) -> impl Iterator<Item = &Url> {
         self.requested_url.iter().chain(self.hops())

@@ -201,7 +201,6 @@ impl Retrieved {
 }
 
 impl StoredBaseline {
-    /// Its keys matter only to a card without an origin.
     fn new(baseline: &Baseline, needs_keys: bool) -> Self {
         Self {
             card: Bytes::new(&baseline.bytes),
@@ -290,7 +289,7 @@ pub fn write(capture: &Capture, policy: &Policy, report: &Report) -> Result<Stri
         delivery: capture.delivery().cloned(),
         key_sets: capture.key_sets.iter().map(key_set).collect(),
         supplied_keys: capture.supplied_keys.as_ref().map(|keys| Bytes::new(keys.bytes())),
-        baseline: capture.baseline.as_ref().map(|old| StoredBaseline::new(old, capture.card_url().is_none())),
+        baseline: capture.baseline.as_ref().map(|old| StoredBaseline::new(old, capture.approved_keys().is_some())),
         probe: capture.probe.as_ref().map(|probe| StoredProbe {
             interfaces: probe.interfaces.clone(),
             extended_card: probe.extended_card.as_deref().map(Bytes::new),

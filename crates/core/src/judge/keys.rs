@@ -28,10 +28,7 @@ pub fn trust<'a>(card: Card, capture: &'a Capture, settings: &'a Settings) -> Tr
 pub fn named_keys<'a>(capture: &'a Capture, settings: &'a Settings) -> Option<(&'a Arc<KeySet>, KeySource)> {
     let supplied = capture.supplied_keys.as_ref().map(|keys| (keys, KeySource::Supplied));
     let pinned = pins(capture, settings).into_iter().find_map(|pin| Some((pin.keys.as_ref()?, KeySource::Pinned)));
-    let approved = match (capture.card_url(), capture.approved()) {
-        (None, Some(baseline)) => baseline.keys.as_ref().map(|keys| (keys, KeySource::Baseline)),
-        _ => None,
-    };
+    let approved = capture.approved_keys().map(|keys| (keys, KeySource::Baseline));
     supplied.or(pinned).or(approved)
 }
 

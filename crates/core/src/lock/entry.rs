@@ -40,7 +40,6 @@ impl Entry {
         self.signature.verdict
     }
 
-    /// Only a card without an origin has a use for the keys themselves.
     pub(super) fn baseline(&self, with_keys: bool) -> Baseline {
         let other_version = self.other_version.as_ref().map(|other| baseline(&other.card, &other.signature).into());
         let keys = if with_keys { self.signature.key_set() } else { None };

@@ -92,10 +92,12 @@ impl Lock {
     }
 
     /// Holds a capture to the entry for `address`, or marks it as having none.
-    pub fn apply(&self, address: Option<&str>, capture: &mut Capture) {
+    ///
+    /// The entry lends its keys only where none can be fetched, since it cannot know that one was withdrawn.
+    pub fn apply(&self, address: Option<&str>, capture: &mut Capture, is_offline: bool) {
         let entry = address.and_then(|address| self.entry(address));
-        capture.baseline =
-            entry.map(|entry| entry.baseline(capture.card_url().is_none() && capture.supplied_keys.is_none()).into());
+        let lends_keys = (is_offline || capture.card_url().is_none()) && capture.supplied_keys.is_none();
+        capture.baseline = entry.map(|entry| entry.baseline(lends_keys).into());
         capture.lock = if entry.is_some() { Locking::Entry } else { Locking::NoEntry };
     }
 }

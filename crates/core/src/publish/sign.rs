@@ -27,6 +27,17 @@ pub struct Signed {
     pub forecasts: Vec<SdkForecast>,
 }
 
+impl Signed {
+    /// Each SDK that will refuse the signature, and the first finding that fails the card.
+    pub fn warnings(&self) -> impl Iterator<Item = String> {
+        let refusals = self.forecasts.iter().filter_map(|forecast| {
+            Some(format!("{} will refuse the signature. {}", forecast.sdk, forecast.refusal.as_ref()?))
+        });
+        let failure = self.report.findings.iter().find(|finding| finding.blocking);
+        refusals.chain(failure.map(|finding| format!("The card fails the default policy. {}", finding.message)))
+    }
+}
+
 #[derive(Debug, thiserror::Error)]
 pub enum SignError {
     #[error("it is not valid JSON: {0}")]

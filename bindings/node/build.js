@@ -1,0 +1,19 @@
+// Usage: node build.js [--debug]   Builds the addon for this platform into native/.
+import { execFileSync } from "node:child_process";
+import { copyFileSync, mkdirSync, rmSync } from "node:fs";
+import { addonUrl } from "./lib/addon-url.js";
+
+const profile = process.argv.includes("--debug") ? "dev" : "release";
+const messages = execFileSync("cargo", ["build", "--locked", "--profile", profile, "--message-format=json-render-diagnostics"], {
+  cwd: new URL(".", import.meta.url),
+  encoding: "utf8",
+  maxBuffer: Infinity,
+  stdio: ["ignore", "pipe", "inherit"],
+});
+const artifacts = messages.trim().split("\n").map((line) => JSON.parse(line));
+const [library] = artifacts.findLast(({ target }) => target?.kind.includes("cdylib")).filenames;
+
+mkdirSync(new URL(".", addonUrl), { recursive: true });
+// Writing over a loaded library would crash the process that uses it.
+rmSync(addonUrl, { force: true });
+copyFileSync(library, addonUrl);

@@ -1,0 +1,1 @@
+export { VerifyingResolver, signCard } from "./lib/resolver.js";
