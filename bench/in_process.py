@@ -53,7 +53,7 @@ def main(origins: list[str]) -> None:
     def theirs(card: bytes) -> None:
         verify(parse_agent_card(json.loads(card)))
 
-    def in_threads(work: Callable[[bytes], None]) -> Callable[[list[list[bytes]]], object]:
+    def in_threads(work: Callable[[bytes], object]) -> Callable[[list[list[bytes]]], object]:
         return lambda halves: list(pool.map(lambda half: [work(card) for card in half], halves))
 
     def our_resolver(origin: str) -> Any:
