@@ -11,6 +11,7 @@ from typing import Any
 from fixtures import CARD_PATH, KEYS_PATH, card, nginx, write_distinct, write_signed
 from measure import REPOSITORY, output_of, peak_megabytes, row, side_by_side, table, tool
 from memory import memory
+from monitor import monitor
 from packages import packages
 from service import service
 
@@ -181,7 +182,7 @@ def shapes() -> None:
 def main() -> None:
     sections = [
         section
-        for section in (goals, locked, peers, packages, service, shapes, memory)
+        for section in (goals, locked, peers, packages, service, monitor, shapes, memory)
         if section.__name__ in sys.argv[1:] or not sys.argv[1:]
     ]
     with tempfile.TemporaryDirectory() as folder:

@@ -1,14 +1,11 @@
-"""The service under load, from wrk, and its monitor with a thousand agents."""
+"""The service under load, from wrk."""
 
-import asyncio
 import contextlib
-import itertools
 import json
+import os
 import re
 import subprocess
-import time
 import urllib.request
-from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -16,8 +13,7 @@ from fixtures import card, write_signed
 from loopback import free_port
 from measure import output_of, row, table, tool
 
-AGENTS = 1000
-INTERVAL = 30
+TOKEN = "bench"
 
 
 @contextlib.contextmanager
@@ -25,6 +21,7 @@ def serving(flags: str) -> Iterator[tuple[str, int]]:
     """Yields the origin and the process ID."""
     port = free_port()
     command = tool(f"serve --listen 127.0.0.1:{port} --data data-{port} {flags}")
+    os.environ["A2A_EVIDENCE_TOKEN"] = TOKEN
     with Path("log").open("w") as log, subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log) as process:
         assert process.stdout and process.stdout.readline()
         try:
@@ -58,36 +55,6 @@ def paste(skills: int) -> None:
     Path("post.lua").write_text(f"wrk.method = 'POST'\nwrk.body = [==[{json.dumps(body)}]==]\n")
 
 
-async def monitored() -> str:
-    """A tenth of the agents hang, and another tenth serve nonsense."""
-    arrivals: dict[int, list[float]] = defaultdict(list)
-    signed = Path("pasted.json").read_bytes()
-
-    async def answer(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        # After a timeout, discovery also tries the well-known paths. They hang too.
-        named = re.match(rb"GET /(\d+)\.json ", await reader.readuntil(b"\r\n\r\n"))
-        number = int(named[1]) if named else 0
-        if named:
-            arrivals[number].append(time.monotonic())
-        body = b"{\xff" * 50_000 if number % 10 == 1 else signed
-        if number % 10:
-            writer.write(b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\n")
-            writer.write(b"Content-Length: %d\r\n\r\n%b" % (len(body), body))
-        await reader.read(1)
-        writer.close()
-
-    port = free_port()
-    entry = "[[agent]]\nurl = 'http://127.0.0.1:{}/{}.json'\nintervalSeconds = {}\n"
-    Path("agents.toml").write_text("".join(entry.format(port, number, INTERVAL) for number in range(AGENTS)))
-    async with await asyncio.start_server(answer, "127.0.0.1", port):
-        with serving("--agents agents.toml") as (_, process):
-            await asyncio.sleep(3 * INTERVAL - 1)
-            memory = megabytes(process)
-    gaps = [b - a for times in arrivals.values() for a, b in itertools.pairwise(times)]
-    worst = max(abs(gap - INTERVAL) for gap in gaps)
-    return f"{len(gaps):,} of {2 * AGENTS:,} intervals kept, the worst off by {worst * 1000:.0f} ms; {memory} MB"
-
-
 def service() -> None:
     table("Service", "Result")
     with serving("--max-concurrent 99 --per-minute 99999999 --per-client 99999999") as (origin, _):
@@ -100,4 +67,3 @@ def service() -> None:
     with serving("") as (origin, process):
         memory = [megabytes(process) for _ in range(4) if load(origin, "/api/scan", 40, 5)]
         row("40 connections at full speed, default limits", f"{statuses(origin)}; every 5 s: {', '.join(memory)} MB")
-    row(f"{AGENTS:,} agents at {INTERVAL} s", asyncio.run(monitored()))

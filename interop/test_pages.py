@@ -1,68 +1,12 @@
-"""Walks the service's pages in Chromium. SCREENSHOTS names a folder for a picture of each state."""
+"""The scanner, comparisons and published reports, in Chromium."""
 
-import functools
-import http.server
 import json
-import os
-import shutil
-import subprocess
 import threading
 import urllib.request
-from pathlib import Path
 
-import pytest
-from conftest import BINARY, REPOSITORY
 from openapi_spec_validator import validate
-from playwright.sync_api import expect, sync_playwright
-from test_probe import running
-
-EXAMPLE = REPOSITORY / "testvectors/example"
-CARD = json.loads((EXAMPLE / "card.json").read_text())
-MARKUP = "<img src=x onerror=alert(1)>"
-
-
-@pytest.fixture
-def sign_in_link(tmp_path):
-    command = [BINARY, "serve", "--listen", "127.0.0.1:0", "--min-interval", "1", "--per-client", "6"]
-    command += ["--max-store", "1"]
-    with subprocess.Popen(command, cwd=tmp_path, env={}, stdout=subprocess.PIPE, text=True) as service:
-        service.stdout.readline()
-        yield service.stdout.readline().split()[-1]
-        service.kill()
-
-
-@pytest.fixture
-def page(sign_in_link):
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(base_url=sign_in_link.split("/status")[0], viewport={"width": 1000, "height": 700})
-        faults = []
-        page.on("pageerror", faults.append)
-        page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
-        page.on("dialog", lambda dialog: dialog.accept() if dialog.type == "confirm" else faults.append(dialog))
-        expect.set_options(timeout=30_000)
-        yield page
-        assert not faults
-
-
-def look(page, name):
-    for scheme, width in [("dark", 375), ("light", 1000)]:
-        page.emulate_media(color_scheme=scheme)
-        page.set_viewport_size({"width": width, "height": 700})
-        assert page.evaluate("document.documentElement.scrollWidth") <= width
-        assert page.locator("main img").count() == 0
-        if folder := os.environ.get("SCREENSHOTS"):
-            page.screenshot(path=Path(folder) / f"{name}-{scheme}.png", full_page=True)
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def download(page, name):
-    with page.expect_download() as started:
-        press(page, name)
-    return started.value.path()
+from playwright.sync_api import expect
+from test_support import CARD, EXAMPLE, MARKUP, UNSIGNED, copied, download, look, origin_of, press
 
 
 def test_scanning_and_publishing(page, tool, tmp_path):
@@ -139,58 +83,84 @@ def test_comparing(page):
     page.locator("[name=new]").fill(json.dumps(CARD | {"description": MARKUP, "supportedInterfaces": [interface]}))
     press(page, "Compare")
     expect(page.locator("#result")).to_contain_text("security")
+    expect(page.locator("#result mark").first).to_be_visible()
     look(page, "compare")
 
 
-def test_the_monitor(page, sign_in_link, tmp_path):
-    page.goto("/status.html")
-    page.get_by_label("Token").fill("wrong")
-    press(page, "Sign in")
-    expect(page.get_by_role("alert")).to_contain_text("not the operator's token")
-    look(page, "sign-in")
-    page.goto(sign_in_link)
-    expect(page.locator("#agents")).to_contain_text("No agent")
-    assert "token" not in page.url
-
-    (tmp_path / "card.json").write_text(json.dumps(CARD))
-    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as origin:
-        threading.Thread(target=origin.serve_forever, daemon=True).start()
-        for name, port in [("Tide Clerk", origin.server_port), (MARKUP, 1)]:
-            page.get_by_label("Address").fill(f"http://127.0.0.1:{port}/card.json")
-            page.get_by_label("Name").fill(name)
-            page.get_by_label("Every").fill("1")
-            press(page, "Add")
-            expect(page.locator("#agents")).to_contain_text(name)
-        expect(page.locator(".totals")).to_have_text("1 up1 down0 unknown")
-        (tmp_path / "next.json").write_text(json.dumps(CARD | {"description": MARKUP}))
-        (tmp_path / "next.json").replace(tmp_path / "card.json")
-        page.get_by_text("Tide Clerk").click()
-        expect(page.locator(".event")).to_contain_text("Card changed")
-        look(page, "monitor")
-        assert json.loads(download(page, "Bundle").read_text())["format"] == "a2a-evidence-bundle"
-        press(page, "Remove")
-        expect(page.locator("[data-agent]")).to_have_count(1)
-        origin.shutdown()
+def test_a_result_belongs_to_the_input_on_screen(page, tmp_path):
+    path, result = tmp_path / "card.json", page.locator("#result")
+    for address, label, button in [("/", "Card file", "Scan"), ("/compare", "Later file", "Compare")]:
+        page.goto(address)
+        if address == "/":
+            page.get_by_text("Paste or drop").click()
+        else:
+            page.locator("[name=old]").fill(json.dumps(UNSIGNED))
+        for name in ["First draft", "Corrected"]:
+            path.write_text(json.dumps(UNSIGNED | {"name": name}))
+            page.get_by_label(label).set_input_files(path)
+            expect(result).to_be_empty()
+            press(page, button)
+            expect(result).to_contain_text(name)
+            # A browser says nothing of a file that is chosen twice, unless the field was emptied.
+            expect(page.get_by_label(label)).to_have_value("")
+        path.write_text(" " * 600_000)
+        page.get_by_label(label).set_input_files(path)
+        expect(page.get_by_role("alert")).to_contain_text("larger than the limit")
+        expect(result).to_be_empty()
+        expect(page.locator("[name=card], [name=new]")).to_have_value("")
 
 
-def test_the_console(page, sign_in_link):
-    page.goto(sign_in_link)
-    expect(page.locator("#agents")).to_be_visible()
-    page.get_by_role("link", name="Console").click()
-    with running("python", "full") as (agent, *_):
-        page.get_by_label("address").fill(agent)
-        page.get_by_label("Bearer token").fill("interop-token")
-        page.get_by_label("Message").fill(MARKUP)
-        press(page, "Send and stream")
-        expect(page.get_by_role("log")).to_contain_text("TASK_STATE_COMPLETED")
-        expect(page.locator("#stop")).to_be_hidden()
-        page.get_by_label("Binding").select_option("HTTP+JSON")
-        press(page, "Get the task")
-        expect(page.get_by_role("log")).to_contain_text("GET http")
-        expect(page.get_by_role("log")).not_to_contain_text("interop-token")
-        page.locator("#transcript summary").first.click()
-        look(page, "console")
+def test_an_edit_drops_a_result_that_is_still_to_come(page, sign_in_link):
+    page.goto(sign_in_link.replace("status.html", ""))
+    expect(page.locator("#session")).to_contain_text("Signed in as the operator", use_inner_text=True)
+    release = threading.Event()
+    with origin_of(lambda *_: release.wait() and UNSIGNED) as origin:
+        page.get_by_label("address").fill(origin)
+        with page.expect_event("requestfailed"):
+            press(page, "Scan")
+            page.get_by_label("address").press("x")
+        release.set()
+    expect(page.locator("#result")).to_be_empty()
+    expect(page.get_by_role("alert")).to_be_hidden()
+
+
+def test_the_examples(page):
+    for name, verdict in [("a signed card", "verified"), ("endpoint changed", "does_not_verify")]:
+        page.goto("/")
+        page.get_by_role("button", name=name).click()
+        expect(page.locator(".verdict")).to_have_text(verdict)
+
+
+def test_links_badges_and_deleting(page, sign_in_link):
+    base = sign_in_link.split("/status")[0]
+    for path in ["/", "/compare", "/about", "/r/absent"]:
+        page.goto(path)
+        expect(page.locator("#session")).to_contain_text("Visitor", use_inner_text=True)
+    press(page, "Operator sign-in")
+    page.keyboard.type(sign_in_link.split("=")[1] + "\n")
+    expect(page.locator("#session")).to_contain_text("Signed in as the operator", use_inner_text=True)
+
+    page.goto("/")
+    with origin_of(lambda *_: UNSIGNED) as origin:
+        page.get_by_label("address").fill(origin)
+        page.get_by_label("Publish at a link").check()
+        links = []
+        for _ in range(2):
+            press(page, "Scan")
+            links.append(copied(page, "Copy the link"))
+    assert all(link.startswith(f"{base}/r/") for link in links)
+    assert copied(page, "Copy the Markdown").startswith(f"![A2A card]({base}/api/badge?url=http%3A%2F%2F127.0.0.1")
+    expect(page.get_by_alt_text("A2A card badge")).not_to_have_js_property("naturalWidth", 0)
+    look(page, "link-and-badge")
+
+    page.get_by_role("link", name="Reports").click()
+    expect(page.locator(".entry")).to_have_count(2)
+    look(page, "reports")
+    page.get_by_role("button", name="Delete").first.click()
+    expect(page.locator(".entry")).to_have_count(1)
+    page.goto(links[0])
+    press(page, "Delete")
+    expect(page.locator("#reports")).to_contain_text("No report is published")
 
 
 def test_the_openapi_document(sign_in_link):

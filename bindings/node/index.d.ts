@@ -22,7 +22,7 @@ export interface Credentials {
 export interface InspectorOptions {
   /** `default`, `strict`, `interop`, or a policy file. With a lock file, and in a resolver, the default is `interop`. */
   policy?: Path;
-  /** Fail a card unless a signature is verified. */
+  /** Fail a card unless a signature is verified. In a resolver this is the default, unless there is a policy or a lock file. */
   requireSignature?: boolean;
   /** The least severity that fails a card. */
   failOn?: "critical" | "high" | "medium" | "low" | "none";

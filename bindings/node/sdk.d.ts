@@ -13,7 +13,7 @@ export interface ResolverOptions {
 
 /** Stands where the SDK's own resolver does, and returns only a card that passed. */
 export class VerifyingResolver implements AgentCardResolver {
-  /** @param inspector It fetches the card and decides. Without one, a signature by a key on the card's origin is required. */
+  /** @param inspector It fetches the card and decides. Unless it says otherwise, a signature is required. */
   constructor(inspector?: Inspector, options?: ResolverOptions);
   /** Parses the very text that passed. Rejects with `Rejected` if the inspection failed or was incomplete. */
   resolve(baseUrl: string | URL, path?: string): Promise<AgentCard>;
@@ -22,7 +22,7 @@ export class VerifyingResolver implements AgentCardResolver {
 }
 
 /**
- * The card as A2A's JSON, signed, for `agentCardHandler` to serve as it is.
+ * A signed copy of the card, for `agentCardHandler`. `JSON.stringify` gives the very JSON that was signed.
  * Each of the signer's warnings is emitted as a process warning.
  */
 export function signCard(card: AgentCard, signer: Signer): AgentCard;

@@ -65,7 +65,7 @@ asyncio.run(ask())
     "js": """
 import { SendMessageRequest } from "@a2a-js/sdk";
 const reply = await client.sendMessage(SendMessageRequest.fromJSON({ message: { messageId: "1", role: "ROLE_USER", parts: [{ text: "When?" }] } }));
-console.log(reply.parts[0].content.value, Object.keys(client.agentCard.securitySchemes).length);
+console.log(reply.parts[0].content.value, Object.values(client.agentCard.securitySchemes).filter(({ scheme }) => scheme.$case).length);
 """,
 }
 

@@ -5,11 +5,10 @@ use super::options::{parse_seconds, variable};
 use super::outcome::Exit;
 use super::output::print;
 use super::runtime::block_on;
-use a2a_evidence_core::limits;
 use a2a_evidence_net::Network;
-use a2a_evidence_net::load::{load_roots, read_text};
-use a2a_evidence_server::{AdmissionLimits, Config, Server};
-use anyhow::{Context, Result};
+use a2a_evidence_net::load::{load_policy, load_roots};
+use a2a_evidence_server::{AdmissionLimits, AgentsFile, Config, Server, Standards};
+use anyhow::Result;
 use clap::{Args, value_parser};
 use ipnet::IpNet;
 use std::net::{IpAddr, SocketAddr};
@@ -21,7 +20,8 @@ use std::time::Duration;
 #[command(after_help = "\
 Environment:
   A2A_EVIDENCE_TOKEN           The operator's token [default: a new one, printed as a sign-in link]
-  A2A_EVIDENCE_WEBHOOK_SECRET  Signs webhook deliveries")]
+  A2A_EVIDENCE_WEBHOOK_SECRET  Signs webhook deliveries
+  A2A_AGENT_*                  Agents' credentials, which the monitor's page can name")]
 pub struct Arguments {
     /// The address and port to listen on
     #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:8090", value_parser = parse_address)]
@@ -35,6 +35,12 @@ pub struct Arguments {
     /// Time for one retrieval; an inspection has 2.5 times as long
     #[arg(long, value_name = "SECONDS", default_value = "8", value_parser = parse_seconds)]
     timeout: Duration,
+    /// A policy file that scans and agents can ask for by this name; repeatable
+    #[arg(long, value_name = "NAME=FILE", value_parser = parse_named)]
+    policy: Vec<(String, PathBuf)>,
+    /// Hold scans and agents to this lock file, which is read again when it changes
+    #[arg(long, value_name = "FILE")]
+    lock: Option<PathBuf>,
     /// Also log each request that the service makes, with its URL
     #[arg(long, short)]
     verbose: bool,
@@ -55,7 +61,7 @@ pub struct Arguments {
     #[arg(long, value_name = "MIB", default_value_t = 1024, help_heading = "Visitors")]
     max_store: u32,
 
-    /// A TOML file of agents to add or update at start
+    /// A TOML file of agents to add or update at start, with the settings of a fleet's targets
     #[arg(long, value_name = "FILE", help_heading = "Monitor")]
     agents: Option<PathBuf>,
     /// The shortest interval that an agent may have
@@ -71,14 +77,19 @@ fn parse_range(text: &str) -> Result<IpNet, &'static str> {
     text.parse().or_else(|_| single()).map_err(|_| "give an address, or a range such as 10.0.0.0/8")
 }
 
+fn parse_named(text: &str) -> Result<(String, PathBuf), &'static str> {
+    let is_a_name =
+        |name: &str| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
+    match text.split_once('=') {
+        Some((name, path)) if is_a_name(name) && !path.is_empty() => Ok((name.to_owned(), path.into())),
+        _ => Err("write a name of letters, digits and hyphens, and its file, as in partners=partners.toml"),
+    }
+}
+
 pub fn run(arguments: Arguments) -> Result<Exit> {
-    let read_agents = |path: &PathBuf| {
-        let read = || -> Result<_> {
-            Ok(a2a_evidence_server::read_agents(&read_text(path, limits::SETTINGS_BYTES)?, arguments.min_interval)?)
-        };
-        read().with_context(|| format!("cannot use the agents file {}", path.display()))
-    };
-    let agents = arguments.agents.as_ref().map(read_agents).transpose()?.unwrap_or_default();
+    let named = arguments.policy.into_iter().map(|(name, path)| Ok((name, load_policy(&path)?)));
+    let standards = Standards::new(named.collect::<Result<_>>()?, arguments.lock)?;
+    let agents = arguments.agents.map(|path| AgentsFile::read(&path, &standards)).transpose()?;
     let mut network = Network::default();
     (network.roots, network.timeout) = (load_roots(&arguments.ca_cert)?, arguments.timeout);
     let given_token = variable("A2A_EVIDENCE_TOKEN").map(|token| token.trim().to_owned());
@@ -87,6 +98,7 @@ pub fn run(arguments: Arguments) -> Result<Exit> {
         data: arguments.data,
         token: token.clone(),
         network: network.into(),
+        standards,
         admission: AdmissionLimits {
             at_once: arguments.max_concurrent.get() as usize,
             per_minute: arguments.per_minute.get(),
@@ -100,6 +112,12 @@ pub fn run(arguments: Arguments) -> Result<Exit> {
     };
     // Every monitored agent may hold a connection.
     let _ = rlimit::increase_nofile_limit(65_536);
+    // A file that may not grow is then a fault to report, and not the end of the process.
+    #[cfg(unix)]
+    signal_hook::flag::register(
+        signal_hook::consts::SIGXFSZ,
+        std::sync::Arc::new(std::sync::atomic::AtomicBool::new(false)),
+    )?;
     let _log = logging::start_service_log(arguments.verbose);
     block_on(async {
         let server = Server::start(arguments.listen, config, agents).await?;

@@ -28,6 +28,8 @@ mod losses;
 mod manual;
 #[cfg(feature = "serve")]
 mod monitor;
+mod monitor_settings;
+mod monitor_store;
 mod other_version;
 mod outside_vectors;
 mod policies;
@@ -47,3 +49,4 @@ mod snapshots;
 mod trust_roots;
 mod vectors;
 mod verdicts;
+mod webhooks;

@@ -1,36 +1,9 @@
 //! The monitor and its webhooks.
 
+use crate::support::monitor::*;
 use crate::support::service::*;
 use crate::support::*;
 use a2a_evidence_core::digest::hmac_sha256_hex;
-
-const AGENTS: &str = "/api/monitor/agents";
-
-fn receiver(status: u16) -> Server {
-    let server = Server::http();
-    server.reply("/hook", Reply::status(status));
-    server
-}
-
-fn register(service: &Service, origin: &Server, hook: &Server, more: Value) {
-    let agent = json!({"url": origin.url(""), "name": "Clerk", "intervalSeconds": 1, "webhook": hook.url("/hook")});
-    service.post(OPERATOR, AGENTS, patched(agent, more)).is(201).has_the_schema("Agent").never_says("/hook");
-}
-
-fn history(service: &Service, kind: &str) -> Vec<Value> {
-    let schema = if kind == "checks" { "Check" } else { "Event" };
-    service.ask(OPERATOR, &format!("GET {AGENTS}/1/{kind}")).has_the_schema(schema).json.as_array().unwrap().clone()
-}
-
-fn await_checks(service: &Service, number: usize) {
-    let earlier = history(service, "checks").len();
-    eventually(|| (history(service, "checks").len() >= earlier + number).then_some(()));
-}
-
-#[track_caller]
-fn delivery(hook: &Server, index: usize) -> Value {
-    serde_json::from_slice(&eventually(|| hook.requests().into_iter().nth(index)).body).unwrap()
-}
 
 #[test]
 fn each_kind_of_change_is_reported_once() {
@@ -98,81 +71,6 @@ fn an_unreachable_endpoint_is_a_bad_card_and_not_an_outage() {
 }
 
 #[test]
-fn a_pending_alert_survives_a_kill_and_is_retried() {
-    let (service, origin, hook) = (Service::new(""), Server::https(), receiver(503));
-    register(&service, &origin, &hook, json!({}));
-    let (first, sandbox) = (delivery(&hook, 1), service.sandbox.clone());
-    drop(service);
-    hook.reply("/hook", Reply::status(200));
-    let service = Service::start(serve(&sandbox, ""));
-    eventually(|| (history(&service, "events")[0]["delivery"] == "delivered").then_some(()));
-    await_checks(&service, 1);
-    assert_eq!((delivery(&hook, hook.requests().len() - 1), history(&service, "events").len()), (first, 1));
-}
-
-#[test]
-fn card_text_is_no_mention_or_markup_in_a_chat() {
-    let (service, origin, hooks) = (Service::new(""), Server::https(), [receiver(200), receiver(200)]);
-    origin.serve(CARD_PATH, &card());
-    for (hook, format) in hooks.iter().zip(["slack", "discord"]) {
-        register(&service, &origin, hook, json!({"name": format, "webhookFormat": format}));
-    }
-    eventually(|| {
-        (service.ask(OPERATOR, &format!("GET {AGENTS}")).text.matches("\"status\":\"up\"").count() == 2).then_some(())
-    });
-    origin.serve(CARD_PATH, &card_with(json!({"``` <!channel> @everyone": 1})));
-    let (slack, discord) = (delivery(&hooks[0], 0), delivery(&hooks[1], 0));
-    for text in [&slack["text"], &discord["content"]].map(|text| text.as_str().unwrap()) {
-        assert!(text.contains("everyone") && !text.contains('@') && text.matches('`').count() == 6, "{text}");
-    }
-    assert!(!slack.to_string().contains('<') && discord["allowed_mentions"]["parse"] == json!([]));
-}
-
-#[test]
-fn the_agents_file_adds_once_and_names_a_bad_line() {
-    let (sandbox, origin) = (Sandbox::new(), signed_origin(&Signer::es256()));
-    let table = format!("[[agent]]\nurl = '{}'\n", origin.url(""));
-    for _ in 0..2 {
-        let service = Service::start(serve(&sandbox, "").file("--agents", "agents.toml", &table));
-        let agents = service.ask(OPERATOR, &format!("GET {AGENTS}")).has_the_schema("Agent").json;
-        assert_eq!((agents.as_array().unwrap().len(), &agents[0]["intervalSeconds"]), (1, &json!(300)));
-    }
-    let hasty = format!("{table}{table}intervalSeconds = 29");
-    sandbox
-        .run("serve")
-        .file("--agents", "agents.toml", hasty)
-        .gets_refused("line 3: `intervalSeconds` must be from 30");
-}
-
-/// The sample was written long ago, so it also shows that an agent without recent checks is unknown.
-#[test]
-fn a_database_of_format_1_opens_whole() {
-    let sandbox = Sandbox::new();
-    sandbox.write("data/a2a-evidence.db", std::fs::read(repository("tests/stored/service-v1.db")).unwrap());
-    let db = rusqlite::Connection::open(sandbox.path("data/a2a-evidence.db")).unwrap();
-    let (id, report): (String, String) =
-        db.query_one("SELECT id, report FROM reports", (), |row| row.try_into()).unwrap();
-    // Its agent is a loopback port that is not ours now, so it is made to hang here instead.
-    let silent = Server::http();
-    silent.reply(CARD_PATH, Reply::never());
-    let sql = "UPDATE agents SET settings = json_set(settings, '$.url', ?1, '$.webhook', ?1), state = json_set(state, '$.lastCheck.ts', 1)";
-    db.execute(sql, [silent.url("/")]).unwrap();
-    drop(db);
-    let service = Service::start(serve(&sandbox, "--timeout 600"));
-    assert_eq!(service.ask(VISITOR, &format!("GET /api/reports/{id}")).text, report);
-    service.ask(VISITOR, &format!("GET /r/{id}")).is(200).says("The card");
-    service.ask(OPERATOR, &format!("GET {AGENTS}")).has_the_schema("Agent").says("\"status\":\"unknown\"");
-    service.ask(OPERATOR, "GET /view/agents/1").is(200).says("Card changed");
-    assert!(history(&service, "checks").len() > 2 && history(&service, "events").len() >= 2);
-    drop(service);
-    rusqlite::Connection::open(sandbox.path("data/a2a-evidence.db"))
-        .unwrap()
-        .pragma_update(None, "user_version", 99)
-        .unwrap();
-    serve(&sandbox, "").gets_refused("a newer release wrote it");
-}
-
-#[test]
 fn a_failing_second_key_set_hides_no_change_and_invents_none() {
     let (service, origin, hook) = (Service::new(""), Server::https(), receiver(200));
     let [first, second, other] = ["a", "b", "c"].map(|kid| Signer::new("ES256", kid));
@@ -195,10 +93,91 @@ fn a_failing_second_key_set_hides_no_change_and_invents_none() {
 }
 
 #[test]
-fn removing_a_webhook_settles_its_events() {
-    let (service, origin, hook) = (Service::new(""), Server::https(), receiver(503));
+fn a_stripped_signature_needs_the_operator_until_it_is_acknowledged() {
+    let (service, origin, hook) = (Service::new(""), signed_origin(&Signer::es256()), receiver(200));
     register(&service, &origin, &hook, json!({}));
-    eventually(|| history(&service, "events").pop().filter(|event| event["attempts"] != 0));
-    service.post(OPERATOR, AGENTS, json!({"url": origin.url(""), "name": "Clerk"})).is(200);
-    assert_eq!(history(&service, "events")[0]["delivery"], "failed");
+    assert_eq!(await_health(&service, "healthy")["reason"], Value::Null);
+    origin.serve(CARD_PATH, &card_for(&origin.url("/a2a")));
+    assert_eq!(await_health(&service, "changed")["lastCheck"]["decision"], "pass");
+    let seen = await_event(&service, "verdict_changed")["id"].take();
+    origin.serve(CARD_PATH, &card_for("https://other.example.com/a2a"));
+    let unseen = await_event(&service, "card_changed")["id"].take();
+    acknowledge(&service, &seen);
+    assert_eq!(first_agent(&service)["unacknowledged"], 1);
+    acknowledge(&service, &unseen);
+    assert_eq!(first_agent(&service)["health"], "healthy");
+}
+
+#[test]
+fn a_change_cannot_hide_behind_junk_or_a_failing_second_card() {
+    let moved = || Reply::json(&card_for("https://other.example.com/a2a"));
+    for is_junk in [true, false] {
+        let (service, origin, hook) = (Service::new(""), Server::https(), receiver(200));
+        register(&service, origin.serve(CARD_PATH, &card()), &hook, json!({}));
+        await_health(&service, "healthy");
+        if is_junk {
+            origin.reply(CARD_PATH, Reply::body("application/json", "{"));
+            await_health(&service, "failing");
+            origin.reply(CARD_PATH, moved());
+        } else {
+            origin.handle(move |request| match request.headers.contains_key("a2a-version") {
+                true => moved().header("vary", "A2A-Version"),
+                false => Reply::status(503),
+            });
+            origin.reply(CARD_PATH, Reply::status(404).header("vary", "A2A-Version"));
+        }
+        let is_the_move = |event: &Value| event["diff"][0]["class"] == "security";
+        assert_eq!(eventually(|| history(&service, "events").into_iter().find(is_the_move))["unacknowledged"], true);
+    }
+}
+
+#[test]
+fn each_fall_of_a_probed_agent_is_an_event() {
+    let (service, origin, hook, endpoint) = (Service::new(""), Server::https(), receiver(200), Server::https());
+    origin.serve(CARD_PATH, &card_for(&endpoint.url("/rpc")));
+    endpoint.reply("/rpc", Reply::status(401));
+    register(&service, &origin, &hook, json!({"probe": true}));
+    await_health(&service, "healthy");
+    endpoint.reply("/rpc", Reply::status(502));
+    let fall = delivery(&hook, 0);
+    assert_eq!([&fall["event"], &fall["decision"]], ["decision_changed", "fail"]);
+    let agent = await_health(&service, "failing");
+    assert!(agent["uptime24h"] == 100.0 && agent["passing24h"].as_f64().unwrap() < 100.0);
+
+    let error = json!({"jsonrpc": "2.0", "id": 1, "error": {"code": -32001, "message": "Task not found"}});
+    endpoint.reply("/rpc", Reply::json(&error));
+    assert!(delivery(&hook, 1)["detail"].as_str().unwrap().starts_with("It still fails"));
+    endpoint.reply("/rpc", Reply::status(401));
+    assert_eq!(delivery(&hook, 2)["decision"], "pass");
+}
+
+#[test]
+fn trouble_comes_first_and_can_be_searched_for() {
+    let (sandbox, signer) = (Sandbox::new(), Signer::es256());
+    let origin = signed_origin(&signer);
+    let signed = signer.sign(card(), json!({}));
+    let table = |number: usize| {
+        origin.serve(&format!("/{number}.json"), &signed);
+        format!(
+            "[[agent]]\nurl = '{}'\nname = 'Agent {number}'\nintervalSeconds = 3\n",
+            origin.url(&format!("/{number}.json"))
+        )
+    };
+    let service =
+        Service::start(serve(&sandbox, "").file("--agents", "agents.toml", (1..=60).map(table).collect::<String>()));
+    let page = |query: &str| {
+        service.ask(OPERATOR, &format!("GET /view/agents?{query}")).is(200).json["html"].as_str().unwrap().to_owned()
+    };
+    let rows = |query: &str| -> Vec<u32> {
+        page(query)
+            .split("data-agent=\"")
+            .skip(1)
+            .map(|rest| rest.split('"').next().unwrap().parse().unwrap())
+            .collect()
+    };
+    eventually(|| page("").contains("<b>60</b> healthy").then_some(()));
+    origin.serve("/55.json", &patched(signed.clone(), json!({"name": "Edited"}))).serve("/58.json", &card());
+    eventually(|| page("").contains("<b>58</b> healthy").then_some(()));
+    assert_eq!((&rows("")[..3], rows("").len(), rows("page=1").len()), (&[55, 58, 1][..], 50, 10));
+    assert_eq!((rows("health=changed"), rows("search=AGENT+%2F17.json")), (vec![58], vec![17]));
 }

@@ -145,7 +145,7 @@ fn comparison(id: &str, is_bad: bool) -> Option<Scene> {
             {
                 lock.approve(entry);
             }
-            lock.apply(Some("card.json"), &mut scene.capture);
+            lock.apply(Some("card.json"), &mut scene.capture, true);
             scene
         }
         "catalog-publisher-mismatch" => {

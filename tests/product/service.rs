@@ -79,8 +79,18 @@ fn bad_requests_name_their_cause() {
 fn operator_routes_need_the_token_and_the_same_site() {
     let service = Service::new("");
     let openapi = service.ask(VISITOR, "GET /openapi.json").json;
-    let mut guarded =
-        ["GET /status.html", "GET /console", "GET /view/agents", "GET /view/agents/1"].map(String::from).to_vec();
+    let mut guarded = [
+        "/status.html",
+        "/console",
+        "/reports",
+        "/view/agents",
+        "/view/agents/1",
+        "/view/events",
+        "/view/faults",
+        "/view/reports",
+    ]
+    .map(|path| format!("GET {path}"))
+    .to_vec();
     for (path, methods) in openapi["paths"].as_object().unwrap() {
         for (method, operation) in methods.as_object().unwrap() {
             let line = format!("{} {}", method.to_uppercase(), path.replace("{id}", "1"));
@@ -128,7 +138,10 @@ fn a_published_report_is_unchanging_text_until_deleted() {
     let page =
         service.ask(VISITOR, &format!("GET {link}")).is(200).says("less than a minute ago").says("A visitor pasted");
     page.never_says("<img src=x>").never_says("<script>");
+    assert_eq!(service.ask(OPERATOR, "GET /api/reports").has_the_schema("PublishedReport").json[0]["permalink"], link);
+    service.ask(OPERATOR, "GET /view/reports").says(link).never_says("<img src=x>");
     service.ask(OPERATOR, &format!("DELETE {api}")).is(204);
+    assert_eq!(service.ask(OPERATOR, "GET /api/reports").json, json!([]));
     service.ask(VISITOR, &format!("GET {link}")).is(404);
     service.ask(VISITOR, "GET /metrics").says("published_bytes 0\n");
     assert!(!service.sandbox.read("log").contains(&link[3..]));
@@ -270,4 +283,94 @@ fn unread_answers_have_a_limit_and_give_their_room_back() {
     service.post(VISITOR, "/api/scan", json!({"card": card().to_string()})).is(200);
     drop(unread);
     eventually(start);
+}
+
+#[test]
+fn a_pasted_card_is_judged_for_where_it_is_published() {
+    let (service, signer) = (Service::new(""), Signer::es256());
+    let internal = patched(pasted(&card_for("http://10.0.0.5/a2a")), json!({"url": "https://agent.example.com"}));
+    assert_eq!(service.post(VISITOR, "/api/scan", internal).json["decision"], "fail");
+    let origin = signed_origin(&signer);
+    let request = patched(pasted(&signer.sign(card(), json!({}))), json!({"url": origin.url("")}));
+    service.post(VISITOR, "/api/scan", request.clone()).says("key_unavailable");
+    assert_eq!(origin.connections(), 0);
+    service.post(OPERATOR, "/api/scan", request).says("\"verified\"");
+    service.post(VISITOR, "/api/scan", json!({"target": origin.url(""), "url": origin.url("")})).is(400);
+}
+
+#[test]
+fn an_ordinary_query_keeps_its_bundle_and_any_other_says_why_not() {
+    let service = Service::new(UNLIMITED);
+    for (query, is_kept) in
+        [("lang=en&utm_source=agent-card&v=2", true), ("lang=en&auth=abc", false), ("t=9f8e7d6c5b4a3210", false)]
+    {
+        let card = card_with(json!({"documentationUrl": format!("https://docs.example.com/d?{query}")}));
+        let answer = service.post(VISITOR, "/api/scan", published(&card)).json;
+        let page = service.ask(VISITOR, &format!("GET {}", answer["permalink"].as_str().unwrap())).text;
+        let signs = [
+            answer["bundleWithheld"].is_null(),
+            page.contains("/bundle"),
+            page.contains("listing"),
+            !page.contains("left out"),
+        ];
+        assert_eq!(signs, [is_kept; 4], "{query}");
+    }
+}
+
+#[test]
+fn a_badge_is_an_image_whatever_goes_wrong() {
+    let service = Service::new("--per-client 1");
+    service.post(VISITOR, "/api/scan", pasted(&card())).is(200);
+    let badge =
+        |query: &str| service.ask(VISITOR, &format!("GET /api/badge{query}")).says("image/svg+xml").says("<svg");
+    badge("?url=https://127.0.0.1:1").is(200).says("try later").says("no-store");
+    ["", "?url=ftp://a", "?url=a.example&show=x"].into_iter().for_each(|query| _ = badge(query).is(400));
+}
+
+#[test]
+fn a_comparison_says_what_kind_of_change_it_is() {
+    let service = Service::new(UNLIMITED);
+    let compare = |old: &Value, new: String| {
+        service.post(VISITOR, "/view/diff", json!({"old": pasted(old), "new": {"card": new}}))
+    };
+    let long = |word: &str| card_with(json!({"description": format!("{0}{word} {0}", "tide ".repeat(200))}));
+    compare(&long("never"), long("always").to_string())
+        .says("tide <mark>never</mark> tide")
+        .says("<mark>always</mark>");
+    compare(&card(), format!("{},", card())).says("Not compared").says("not valid JSON").never_says("breaking");
+    compare(&card(), "<!doctype html><title>Sign in</title>".to_owned()).says("a web page");
+
+    let requiring = |alternatives: Value| {
+        let ways = alternatives.as_array().unwrap().iter().map(|scopes| json!({"schemes": {"main": {"list": scopes}}}));
+        card_with(json!({"securityRequirements": Value::from_iter(ways)}))
+    };
+    for (new, words) in [
+        (json!([]), "became weaker: it no longer needs credentials."),
+        (json!([["a"]]), "became weaker."),
+        (json!([["a", "b"], ["c"]]), "became weaker."),
+        (json!([["a", "b", "c"]]), "became stricter."),
+        (json!([["c"]]), "weaker for some callers, and stricter for others."),
+    ] {
+        compare(&requiring(json!([["a", "b"]])), requiring(new).to_string()).says(words);
+    }
+    let open = card_with(json!({"securitySchemes": null, "securityRequirements": null}));
+    let mut old = open.clone();
+    let interfaces = old.as_object_mut().unwrap().remove("supportedInterfaces").unwrap();
+    let old = patched(old, json!({"url": interfaces[0]["url"], "protocolVersion": "0.3.0"}));
+    let moved = compare(&old, open.to_string()).says("form moved from A2A 0.3 to A2A v1.0");
+    moved.says("moved from A2A <code>0.3</code> to <code>1.0</code>").never_says("was removed");
+}
+
+#[test]
+fn the_console_answers_a_task_and_holds_credentials_back_until_allowed() {
+    let (service, agent, origin) = (Service::new(""), agent("none"), Server::https());
+    origin.serve(CARD_PATH, &card_for(&agent.url("/rpc")));
+    let request = json!({"url": origin.url(""), "bearerToken": TOKEN, "text": "Oslo", "taskId": "t", "contextId": "c"});
+    let held = service.post(OPERATOR, "/api/send", request.clone()).has_the_schema("CallAnswer").says("held back").json;
+    assert_eq!(held["withheld"], json!({"origin": agent.url(""), "canBeAllowed": true}));
+    let sent =
+        service.post(OPERATOR, "/api/send", patched(request, json!({"credentialsFor": [agent.url("")]}))).is(200);
+    assert_eq!(sent.has_the_schema("CallAnswer").json["task"]["state"], "working");
+    let call: Value = serde_json::from_slice(&agent.requests().pop().unwrap().body).unwrap();
+    assert_eq!([&call["params"]["message"]["taskId"], &call["params"]["message"]["contextId"]], ["t", "c"]);
 }

@@ -1,7 +1,7 @@
 import { AGENT_CARD_PATH, AgentCard } from "@a2a-js/sdk";
 import { DefaultAgentCardResolver } from "@a2a-js/sdk/client";
 import { Inspector, scanForResolver } from "./inspector.js";
-import { checkedOptions, refuseOthers, urlText, wrongType } from "./values.js";
+import { checkedOptions, isPlainObject, refuseOthers, urlText, wrongType } from "./values.js";
 
 export class VerifyingResolver {
   #inspector;
@@ -9,10 +9,11 @@ export class VerifyingResolver {
   #parser;
 
   /** @param {import("a2a-evidence").Inspector} [inspector] @param {import("a2a-evidence/sdk").ResolverOptions} [options] */
-  constructor(inspector = new Inspector({ requireSignature: true }), options = {}) {
+  constructor(inspector = new Inspector(), options = {}) {
     if (!(inspector instanceof Inspector)) throw wrongType("the first argument must be an Inspector");
     const { path, legacyCompat, ...others } = checkedOptions(options);
     refuseOthers(others);
+    if (legacyCompat !== undefined && !isPlainObject(legacyCompat)) throw wrongType("write `legacyCompat: { enabled: true }`");
     this.#inspector = inspector;
     this.#path = path;
     this.#parser = new DefaultAgentCardResolver({ legacyCompat });
@@ -22,7 +23,15 @@ export class VerifyingResolver {
   async resolve(baseUrl, path = this.#path) {
     const isUsual = !path || path === AGENT_CARD_PATH;
     const report = await this.#inspector[scanForResolver](isUsual ? baseUrl : new URL(path, urlText(baseUrl)));
-    return this.normalizeAgentCard(JSON.parse(report.requirePass()));
+    // The SDK's resolver passes most cards on as raw JSON, in which its client misses snake_case names, trips over
+    // null, and finds no scheme. The policy judged what the SDK's own parser reads there, so such cards go through it.
+    let needsParser = false;
+    const card = JSON.parse(report.requirePass(), (name, value) => {
+      needsParser ||= value === null || name.includes("_") || name === "securitySchemes";
+      return value;
+    });
+    const isV1 = (card.supportedInterfaces ?? card.supported_interfaces)?.length > 0;
+    return isV1 && needsParser ? AgentCard.fromJSON(card) : this.normalizeAgentCard(card);
   }
 
   /** @param {unknown} card */
@@ -37,5 +46,5 @@ export function signCard(card, signer) {
   const isTyped = Object.values(card.securitySchemes ?? {}).some((entry) => entry.scheme?.$case);
   const { text, warnings } = signer.sign(isTyped ? Object(AgentCard.toJSON(card)) : card);
   for (const warning of warnings) process.emitWarning(warning, "AgentCardWarning");
-  return JSON.parse(text);
+  return Object.defineProperty(AgentCard.fromJSON(JSON.parse(text)), "toJSON", { value: () => JSON.parse(text) });
 }

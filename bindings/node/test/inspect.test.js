@@ -124,3 +124,11 @@ test("a signer signs text and objects, and warns of a refusal", () => {
   assert.throws(() => signer.sign("[]"), /not an Agent Card/);
   assert.throws(() => new Signer("key.pem"), /`generateKey` makes/);
 });
+
+test("the client reads a respelled card as it was judged", async (context) => {
+  const respelled = String(unsigned).replace(/"(security|protocol)(Schemes|Requirements|Binding)"/g, (_, a, b) => `"${a}_${b.toLowerCase()}"`);
+  const resolver = new VerifyingResolver(new Inspector({ allowPrivate: true, policy: "interop", failOn: "critical" }));
+  const [plain, snake] = [await serve(context, unsigned), await serve(context, respelled)];
+  assert.deepEqual(await resolver.resolve(snake.origin), await resolver.resolve(plain.origin));
+  await assert.rejects(new VerifyingResolver(new Inspector({ allowPrivate: true })).resolve(plain.origin), /signature-required/);
+});

@@ -1,7 +1,7 @@
 //! The native half of the Python package. `python/a2a_evidence` is its public face.
 
 use a2a_evidence_embed::{self as embed, Error, Language, Role};
-use pyo3::exceptions::{PyRuntimeError, PyTypeError, PyValueError};
+use pyo3::exceptions::{PyRuntimeError, PySystemExit, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
@@ -49,7 +49,8 @@ impl Inspector {
             match py.detach(move || waiting.recv_timeout(SIGNAL_PAUSE)) {
                 Ok(result) => return result.map(Outcome).map_err(raised),
                 Err(RecvTimeoutError::Timeout) => py.check_signals().inspect_err(|_| running.cancel())?,
-                Err(RecvTimeoutError::Disconnected) => return Err(PyRuntimeError::new_err("Python is exiting")),
+                // Only a daemon thread can still be here after `shut_down`, and this ends it quietly.
+                Err(RecvTimeoutError::Disconnected) => return Err(PySystemExit::new_err(())),
             }
         }
     }

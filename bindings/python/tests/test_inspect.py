@@ -25,7 +25,7 @@ def test_every_form_of_a_card_and_its_keys_gives_one_result(example):
 )
 def test_a_bad_card_is_a_report(card, decision):
     report = Inspector().inspect(card)
-    assert (report.passed, report.decision, report.card_text) == (False, decision, None)
+    assert (bool(report), report.passed, report.decision, report.card_text) == (False, False, decision, None)
 
 
 def test_a_rejection_says_why_and_crosses_to_another_process(example):

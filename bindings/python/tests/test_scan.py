@@ -117,3 +117,13 @@ def test_the_resolver_takes_the_sdks_arguments(example):
         assert isinstance(raised.value, Rejected)
         policy = raised.value.report.to_dict()["policy"]
         assert (policy["name"], policy["requireSignature"]) == ("interop", True)
+
+
+@pytest.mark.parametrize(
+    ("options", "is_accepted"), [({}, False), ({"require_signature": False}, True), ({"policy": "interop"}, True)]
+)
+def test_network_settings_alone_do_not_let_an_unsigned_card_through(options, is_accepted, example):
+    with serving(example("unsigned-card.json")) as (origin, _):
+        resolver = VerifyingResolver(origin, Inspector(allow_private=True, **options))
+        with contextlib.nullcontext() if is_accepted else pytest.raises(Rejected, match="signature-required"):
+            assert asyncio.run(resolver.get_agent_card()).name == "Tide Clerk"

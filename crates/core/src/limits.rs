@@ -120,9 +120,6 @@ pub const CONSOLE_TIME: Duration = Duration::from_secs(300);
 /// Cached badges.
 pub const BADGES: usize = 4096;
 
-/// Bundles kept for one monitored agent, whose card may change at every check.
-pub const SNAPSHOTS_PER_AGENT: usize = 200;
-
 /// Lines of a card that a page shows.
 pub const LISTED_LINES: usize = 5000;
 

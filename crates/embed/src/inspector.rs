@@ -9,7 +9,7 @@ use a2a_evidence_core::policy::Policy;
 use a2a_evidence_core::report::Threshold;
 use a2a_evidence_core::signature::KeySet;
 use a2a_evidence_net::load::{load_lock, load_policy, load_roots};
-use a2a_evidence_net::{Credentials, Network, Target, parse_url};
+use a2a_evidence_net::{Credentials, Network, Target, TargetError, parse_url};
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -89,25 +89,28 @@ impl Scan {
 }
 
 fn web_url(text: &str) -> Result<Url, Error> {
-    parse_url(text.trim()).map_err(unusable_url)
+    parse_url(text.trim()).map_err(|error| match error {
+        TargetError::Scheme(_) => unusable_url("it is not an HTTP or HTTPS URL"),
+        error => unusable_url(error),
+    })
 }
 
 fn unusable_url(why: impl std::fmt::Display) -> Error {
     Error::Value(format!("cannot use the URL: {why}"))
 }
 
-/// The caller's and a resolver's. Whoever consumes agents asks whether a card is authentic, which is `interop`.
+/// The caller's and a resolver's. Where the options leave it open, a resolver asks for a signature under `interop`.
 fn policies(options: &mut Options, has_lock: bool) -> Result<[Arc<Policy>; 2], Error> {
-    let (named, requires_signature) = (options.text("policy")?, options.flag("require_signature")?);
+    let (named, requires_signature) = (options.text("policy")?, options.take("require_signature", "a boolean")?);
     let threshold = options.text("fail_on")?.map(|name| {
         let known = Threshold::ALL.into_iter().find(|level| level.name() == name);
         let names = || format!("use one of {}", Threshold::ALL.map(Threshold::name).join(", "));
         known.ok_or_else(|| options.unusable("fail_on", names()))
     });
     let threshold = threshold.transpose()?;
-    let load = |name: &str| -> Result<Arc<Policy>, Error> {
+    let load = |name: &str, by_default: bool| -> Result<Arc<Policy>, Error> {
         let mut policy = load_policy(Path::new(name))?;
-        if requires_signature {
+        if requires_signature.unwrap_or(by_default) {
             policy = policy.requiring_signature();
         }
         if let Some(threshold) = threshold {
@@ -116,8 +119,8 @@ fn policies(options: &mut Options, has_lock: bool) -> Result<[Arc<Policy>; 2], E
         Ok(policy.into())
     };
     match named.as_deref().or(has_lock.then_some("interop")) {
-        Some(name) => load(name).map(|policy| [policy.clone(), policy]),
-        None => Ok([load("default")?, load("interop")?]),
+        Some(name) => load(name, false).map(|policy| [policy.clone(), policy]),
+        None => Ok([load("default", false)?, load("interop", true)?]),
     }
 }
 

@@ -107,6 +107,12 @@ impl Credentials {
         Ok(ready)
     }
 
+    pub(crate) fn note_refusal(&self) {
+        if let Some(client) = &self.oauth {
+            client.doubt_token();
+        }
+    }
+
     /// Whether there is a client certificate.
     pub fn has_certificate(&self) -> bool {
         self.certificate.is_some()

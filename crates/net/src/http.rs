@@ -269,7 +269,8 @@ fn refuse_redirect(first: &Url, from: &Url, to: &Url, purpose: Purpose, followed
 pub fn retry_after(response: &Response) -> Option<Duration> {
     let value = response.headers().get(RETRY_AFTER)?.to_str().ok()?;
     match value.parse() {
-        Ok(seconds) => Some(Duration::from_secs(seconds)),
+        // Discord sends fractions.
+        Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
         Err(_) => httpdate::parse_http_date(value).ok()?.duration_since(SystemTime::now()).ok(),
     }
 }

@@ -136,6 +136,9 @@ pub async fn collect_on(route: &Route, inspector: &Inspector, target: &Target) -
     let mut collected = match &target.location {
         Location::Url(url) => {
             let found = discovery::discover(&session, url, inspector.approves_a_second_card_of(target)).await;
+            if found.card.as_ref().is_err_and(|failure| failure.reason == Reason::Unauthorized) {
+                target.credentials.note_refusal();
+            }
             let mut collected = inspector.collected(target, SourceKind::Url, found.card, Keys::Fetched);
             (collected.capture.attempts, collected.capture.other_version) = (found.attempts, found.other_version);
             collected

@@ -22,13 +22,22 @@ const ANSWER_BYTES: usize = 64 * 1024;
 /// For a token that does not say, and for a refusal, which must not be repeated for every target.
 const USUAL_LIFETIME: Duration = Duration::from_secs(60);
 
+/// For a token that an agent has refused, so that a fleet of refusals does not flood the server.
+const SHORTEST_LIFETIME: Duration = Duration::from_secs(5);
+
 /// A client of an authorization server.
 pub struct OAuthClient {
     token_url: Url,
     id: String,
     pub(crate) secret: String,
     scope: Option<String>,
-    last: Mutex<Option<(Result<String, Failure>, Instant)>>,
+    last: Mutex<Option<Answer>>,
+}
+
+struct Answer {
+    result: Result<String, Failure>,
+    received: Instant,
+    lifetime: Duration,
 }
 
 impl OAuthClient {
@@ -45,9 +54,12 @@ impl OAuthClient {
     }
 
     pub(crate) async fn token(&self, network: &Arc<Network>, chosen_by: ChosenBy) -> Result<String, Failure> {
-        let mut last = self.last.lock().await;
-        if let Some((result, _)) = last.as_ref().filter(|(_, stale_at)| Instant::now() < *stale_at) {
-            return result.clone();
+        // In a forked process, the lock's holder may not exist.
+        let Ok(mut last) = timeout(2 * network.retrieval_time(), self.last.lock()).await else {
+            return Err(Failure::new(Reason::Timeout, "An earlier request for an OAuth token has not ended."));
+        };
+        if let Some(answer) = last.as_ref().filter(|answer| answer.received.elapsed() < answer.lifetime) {
+            return answer.result.clone();
         }
         let route = Route::new(network.clone(), &self.token_url, chosen_by);
         let timed_out = |_| Err(Failure::new(Reason::Timeout, "The request timed out."));
@@ -58,7 +70,16 @@ impl OAuthClient {
             let message = format!("No OAuth token was obtained from {origin}. {failure}");
             Failure::new(failure.reason, KnownSecrets::new([&*self.secret, &self.basic_pair()]).mask_message(message))
         });
-        last.insert((result, Instant::now() + lifetime)).0.clone()
+        last.insert(Answer { result, received: Instant::now(), lifetime }).result.clone()
+    }
+
+    /// The token was refused, so it may have been revoked.
+    pub(crate) fn doubt_token(&self) {
+        if let Ok(mut last) = self.last.try_lock()
+            && let Some(answer) = last.as_mut().filter(|answer| answer.result.is_ok())
+        {
+            answer.lifetime = answer.lifetime.min(SHORTEST_LIFETIME);
+        }
     }
 
     /// Every server must take the secret in a header, and some take it only in the body.

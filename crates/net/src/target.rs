@@ -3,7 +3,7 @@
 use crate::Credentials;
 use crate::route::Network;
 use a2a_evidence_core::report::Failure;
-use a2a_evidence_core::secrets::{self, redact_url};
+use a2a_evidence_core::secrets::{self, is_a_credential, redact_url};
 use a2a_evidence_core::text::quote;
 use a2a_evidence_core::{address, limits};
 use jiff::Timestamp;
@@ -96,16 +96,6 @@ pub fn parse_url(text: &str) -> Result<Url, TargetError> {
 
 fn has_scheme(text: &str) -> bool {
     text.split_once("://").is_some_and(|(scheme, _)| !scheme.contains(['/', '?']))
-}
-
-/// LangGraph's `assistant_id` is random, and is in the card's own endpoint.
-fn is_a_credential(parameter: &str, value: &str) -> bool {
-    const WORDS: [&str; 12] =
-        ["auth", "code", "credential", "jwt", "key", "pass", "pw", "secret", "session", "sig", "ticket", "token"];
-    let name = parameter.to_ascii_lowercase();
-    WORDS.iter().any(|word| name.contains(word))
-        || secrets::has_random_run(parameter)
-        || (secrets::has_random_run(value) && name != "assistant_id")
 }
 
 /// A mistyped file name must not become a DNS query.

@@ -52,6 +52,25 @@ impl Call {
         let message = json!({"messageId": new_id(), "role": "ROLE_USER", "parts": [{"text": text}]});
         Self::new(method, json!({"message": message, "configuration": {"returnImmediately": !wait}}))
     }
+
+    /// The same send, as the next turn of a task.
+    pub fn continuing(mut self, task: &str, context: Option<&str>) -> Self {
+        self.params["message"]["taskId"] = task.into();
+        if let Some(context) = context {
+            self.params["message"]["contextId"] = context.into();
+        }
+        self
+    }
+}
+
+/// `members`, with the IDs of the v1.0 `message`, which every version spells alike.
+pub fn with_ids_of(message: &Value, mut members: Value) -> Value {
+    for name in ["messageId", "taskId", "contextId"] {
+        if let Some(id) = message.get(name) {
+            members[name] = id.clone();
+        }
+    }
+    members
 }
 
 pub fn new_id() -> String {

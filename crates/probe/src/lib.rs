@@ -17,7 +17,7 @@ mod wire;
 pub use call::{Call, Method};
 pub use client::Client;
 pub use interface::{Interface, Plan, Version, interfaces};
-pub use model::WireForm;
+pub use model::{Event, State, WireForm};
 pub use options::Options;
 pub use reply::Reply;
 pub use wire::{Access, BodySignature, Exchange, Observer};

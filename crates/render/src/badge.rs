@@ -20,6 +20,10 @@ impl Badge {
         Self { label, value: value.to_owned(), tone: Tone::Neutral }
     }
 
+    pub fn failing() -> Self {
+        Self { label: GRADE, value: "fail".to_owned(), tone: Tone::Bad }
+    }
+
     pub fn of_grade(grade: Grade) -> Self {
         let tone = match grade {
             Grade::A | Grade::B => Tone::Good,

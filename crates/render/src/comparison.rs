@@ -4,7 +4,7 @@ use crate::markdown::prose;
 use crate::terminal::{BOLD, DIM, PLAIN, Page, Terminal};
 use crate::text::{label, tone_style};
 use crate::view::{Tone, literal};
-use a2a_evidence_core::report::{ChangeReport, Class, ComparedCard, Comparison};
+use a2a_evidence_core::report::{ChangeReport, Class, ComparedCard, Comparison, Shape};
 use a2a_evidence_core::text::{count, defuse_log_commands};
 use std::fmt::Write;
 
@@ -18,11 +18,24 @@ pub fn headline(comparison: &Comparison) -> (&'static str, Tone, String) {
         };
         return ("Incomplete", Tone::Unsure, format!("{side} was not retrieved. {cause}"));
     };
-    match changes.iter().filter(|change| change.class != Class::Harmless).count() {
+    let Some([old, new]) = shapes(comparison) else {
+        return ("Not compared", Tone::Unsure, "A document is not a card.".to_owned());
+    };
+    let (outcome, tone, mut explanation) = match changes.iter().filter(|change| change.class != Class::Harmless).count()
+    {
         _ if changes.is_empty() => ("Same", Tone::Good, "The two cards mean the same.".to_owned()),
         0 => ("Harmless", Tone::Good, format!("{}, and nothing to approve.", count(changes.len(), "change"))),
         notable => ("Changed", Tone::Bad, format!("{}, with {notable} to approve.", count(changes.len(), "change"))),
+    };
+    if old != new {
+        let _ = write!(explanation, " The card's form moved from {} to {}.", old.label(), new.label());
     }
+    (outcome, tone, explanation)
+}
+
+/// `None` unless both documents are cards.
+pub fn shapes(comparison: &Comparison) -> Option<[Shape; 2]> {
+    Some([comparison.old.card.as_ref()?.shape?, comparison.new.card.as_ref()?.shape?])
 }
 
 pub fn class_tone(class: Class) -> Tone {

@@ -3,7 +3,7 @@
 use crate::refusal::{Refusal, Result};
 use crate::{Config, Service};
 use a2a_evidence_core::digest::sha256_hex;
-use a2a_evidence_net::{Target, parse_url};
+use a2a_evidence_net::{ChosenBy, Target, parse_url};
 use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, StatusCode};
@@ -39,9 +39,16 @@ impl Caller {
         }
     }
 
-    /// Always a URL, never a file. Only the operator's counts as typed.
+    /// Only the operator's URLs count as typed.
+    pub fn choice(self) -> ChosenBy {
+        if self == Self::Operator { ChosenBy::User } else { ChosenBy::Stranger }
+    }
+
+    /// Always a URL, never a file.
     pub fn target(self, url: Url) -> Target {
-        if self == Self::Operator { Target::trusted(url) } else { Target::untrusted(url) }
+        let mut target = Target::untrusted(url);
+        target.chosen_by = self.choice();
+        target
     }
 }
 

@@ -2,11 +2,13 @@
 
 use crate::caller::{Operator, web_url};
 use crate::refusal::{Refusal, Result, json, read_json};
-use crate::wording::WORDING;
+use crate::wording::IN_THE_CONSOLE;
 use crate::{Service, Shared};
+use a2a_evidence_core::address;
+use a2a_evidence_core::text::quote;
 use a2a_evidence_core::{card, limits};
 use a2a_evidence_net::{ChosenBy, Route, Target, collect_on};
-use a2a_evidence_probe::{Access, Call, Client, Exchange, Interface, Method, Plan, Reply, interfaces};
+use a2a_evidence_probe::{Access, Call, Client, Event, Exchange, Interface, Method, Plan, Reply, WireForm, interfaces};
 use axum::body::{Body, Bytes};
 use axum::extract::State;
 use axum::http::StatusCode;
@@ -19,6 +21,7 @@ use serde_json::Value;
 use std::convert::Infallible;
 use std::sync::Arc;
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
+use url::{Origin, Url};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields, expecting = "an object with `url`")]
@@ -28,20 +31,46 @@ pub struct Request {
     url: String,
     #[serde(alias = "message")]
     text: Option<String>,
+    /// Beside `text`, the task that the message answers.
     #[serde(alias = "id")]
     task_id: Option<String>,
+    /// That task's context.
+    context_id: Option<String>,
     /// Such as `GRPC`. By default, the first interface that can be called.
     binding: Option<String>,
     bearer_token: Option<String>,
     /// Each as `Name: value`.
     #[serde(default)]
     headers: Vec<String>,
+    /// Origins besides that of `url` that may have the credentials.
+    #[serde(default)]
+    credentials_for: Vec<String>,
 }
 
 struct Conversation {
     target: Target,
     binding: Option<String>,
+    trusted_origins: Vec<Origin>,
     call: Call,
+}
+
+/// How a task stands, whichever version spoke of it.
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct TaskState {
+    id: String,
+    context_id: Option<String>,
+    /// Such as `input-required` or `failed`.
+    state: &'static str,
+}
+
+/// Credentials that were not sent, since the endpoint is on another origin.
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Withheld {
+    origin: String,
+    /// Whether `credentialsFor` would send them. Plain HTTP never gets them.
+    can_be_allowed: bool,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -58,6 +87,10 @@ pub struct CallAnswer {
     #[serde(skip_serializing_if = "Option::is_none")]
     result: Option<Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    task: Option<TaskState>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    withheld: Option<Withheld>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     error: Option<String>,
     wire: Vec<Exchange>,
 }
@@ -68,6 +101,8 @@ enum Step {
     Interface(Called),
     Wire(Exchange),
     Result(Value),
+    Task(TaskState),
+    Withheld(Withheld),
     Error(String),
 }
 
@@ -86,7 +121,10 @@ impl Conversation {
         request.headers.iter().try_for_each(|line| target.credentials.add_header(line)).map_err(unusable)?;
         target.credentials.for_url(&url).map_err(unusable)?;
         let call = match (with_text.zip(request.text), with_task.zip(request.task_id.as_ref())) {
-            (Some((method, text)), _) => Call::send(method, &text, true),
+            (Some((method, text)), _) => match &request.task_id {
+                Some(task) => Call::send(method, &text, true).continuing(task, request.context_id.as_deref()),
+                None => Call::send(method, &text, true),
+            },
             (_, Some((method, task))) => Call::on_task(method, task),
             _ => {
                 return Err(Refusal::bad(if with_text.is_some() {
@@ -96,19 +134,18 @@ impl Conversation {
                 }));
             }
         };
-        if call.method.is_send() && request.task_id.is_some() {
-            return Err(Refusal::bad("Give either `text` or `taskId`."));
-        }
-        Ok(Self { target, binding: request.binding, call })
+        let trusted_origins =
+            request.credentials_for.iter().map(|text| Ok(web_url(text)?.origin())).collect::<Result<_>>()?;
+        Ok(Self { target, binding: request.binding, trusted_origins, call })
     }
 
     /// The client bounds the replies, and so what can queue up in `steps`.
     async fn hold(self, service: &Service, steps: UnboundedSender<Step>) {
-        let Self { target, binding, call } = self;
+        let Self { target, binding, trusted_origins, call } = self;
         let route =
             Route::new(service.config.network.clone(), target.url().expect("a target is a URL"), ChosenBy::User);
         let card = collect_on(&route, &service.inspector, &target).await.capture.card;
-        let card = card.map_err(|failure| WORDING.apply(&failure.message).into_owned());
+        let card = card.map_err(|failure| IN_THE_CONSOLE.apply(&failure.message).into_owned());
         let chosen = card.and_then(|card| choose_interface(&card.bytes, binding.as_deref()));
         let (plan, Interface { url, binding, version, .. }) = match chosen {
             Ok(chosen) => chosen,
@@ -118,20 +155,35 @@ impl Conversation {
         let observed = steps.clone();
         let access = Access {
             observer: Some(Arc::new(move |exchange| _ = observed.send(Step::Wire(exchange)))),
+            trusted_origins,
             ..Access::default()
         };
         let client = Client { patience: Some(limits::CONSOLE_TIME), ..Client::new(plan, &route, &target, &access) };
+        let withheld = || client.channel.wire.withholds_credentials().then(|| Withheld::from(&client.channel.plan.url));
+        let _ = withheld().map(|withheld| steps.send(Step::Withheld(withheld)));
         let mut replies = client.replies(&call);
         while let Some(reply) = replies.next().await {
             let known = client.channel.wire.known_secrets();
-            let _ = steps.send(match reply {
-                Reply::Result(answer) => {
+            match (reply, withheld()) {
+                (Reply::Result(answer), _) => {
                     // Written anew, so that no escape hides a credential.
                     let masked = known.mask(&answer.json().to_string());
-                    Step::Result(serde_json::from_str(&masked).unwrap_or(Value::String(masked)))
+                    let result = serde_json::from_str(&masked).unwrap_or(Value::String(masked));
+                    let task = TaskState::of(&result, client.channel.wire_form());
+                    let _ = (steps.send(Step::Result(result)), task.map(|task| steps.send(Step::Task(task))));
                 }
-                other => Step::Error(known.mask_message(other.describe())),
-            });
+                (Reply::Unauthorized { .. }, Some(Withheld { origin, .. })) => {
+                    let why = format!(
+                        "Your credentials were held back, because the endpoint is on another origin, {}. It needs some.",
+                        quote(&origin)
+                    );
+                    let _ = steps.send(Step::Error(why));
+                }
+                (other, _) => {
+                    _ = steps
+                        .send(Step::Error(IN_THE_CONSOLE.apply(&known.mask_message(other.describe())).into_owned()))
+                }
+            }
         }
     }
 
@@ -144,10 +196,30 @@ impl Conversation {
                 Step::Interface(called) => answer.interface = Some(called),
                 Step::Wire(exchange) => answer.wire.push(exchange),
                 Step::Result(result) => answer.result = Some(result),
+                Step::Task(task) => answer.task = Some(task),
+                Step::Withheld(withheld) => answer.withheld = Some(withheld),
                 Step::Error(error) => answer.error = Some(error),
             }
         }
         (if answer.result.is_some() { StatusCode::OK } else { StatusCode::BAD_GATEWAY }, json(&answer)).into_response()
+    }
+}
+
+impl TaskState {
+    fn of(result: &Value, form: WireForm) -> Option<Self> {
+        let (id, context_id, state) = match form.event(result).or_else(|_| form.task(result).map(Event::Task)).ok()? {
+            Event::Task(task) => (task.id, Some(task.context).filter(|id| !id.is_empty()), task.state),
+            Event::Status { task, state } => (task, None, state),
+            Event::Message | Event::Artifact { .. } => return None,
+        };
+        Some(Self { id, context_id, state: state.name() })
+    }
+}
+
+impl From<&Url> for Withheld {
+    fn from(endpoint: &Url) -> Self {
+        let can_be_allowed = endpoint.scheme() == "https" || address::is_loopback(endpoint);
+        Self { origin: endpoint.origin().ascii_serialization(), can_be_allowed }
     }
 }
 

@@ -1,12 +1,14 @@
 //! Comparisons on request.
 
 use crate::caller::Caller;
+use crate::highlight::Highlighter;
+use crate::pages::fragment;
 use crate::refusal::{Result, json, read_json};
-use crate::subject::{Subject, Unparsed, supplied_keys};
-use crate::wording::WORDING;
+use crate::subject::{Subject, Unparsed, collect, supplied_keys};
+use crate::wording::{IN_THE_API, ON_THE_SCANNER};
 use crate::{Service, Shared, room};
+use a2a_evidence_core::advice::Wording;
 use a2a_evidence_core::report::Comparison;
-use a2a_evidence_core::text::visible;
 use a2a_evidence_net::Inspector;
 use a2a_evidence_render::comparison;
 use a2a_evidence_render::html::{prose, tone_class};
@@ -16,7 +18,6 @@ use axum::extract::State;
 use axum::response::Response;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::json;
 use std::sync::Arc;
 
 #[derive(Deserialize, JsonSchema)]
@@ -33,34 +34,35 @@ pub struct DiffRequest {
 #[template(path = "comparison.html")]
 struct ComparisonView<'a> {
     result: &'a Comparison,
+    highlighter: Highlighter,
 }
 
 async fn diff(
     service: Arc<Service>,
     caller: Caller,
     body: Bytes,
+    wording: Wording,
     answer: fn(&Comparison) -> Response,
 ) -> Result<Response> {
     let permit = caller.admit(&service)?;
     let request: DiffRequest = read_json(&body)?;
     let inspector = Inspector { keys: supplied_keys(request.jwks)?, ..service.inspector.clone() };
-    let (old, new) = tokio::try_join!(
-        request.old.collect("old.json", &inspector, caller),
-        request.new.collect("new.json", &inspector, caller)
-    )?;
+    let (old, new) = (request.old.into_target("old.json", caller)?, request.new.into_target("new.json", caller)?);
+    let (old, new) = tokio::join!(collect(&inspector, &old), collect(&inspector, &new));
     room::work_on(room::size_of_cards(&old) + room::size_of_cards(&new), move || {
         let _permit = permit;
         let mut comparison = new.changes_since(&old.capture);
-        WORDING.reword_comparison(&mut comparison);
+        wording.reword_comparison(&mut comparison);
         answer(&comparison)
     })
     .await
 }
 
 pub async fn api(State(service): Shared, caller: Caller, body: Bytes) -> Result<Response> {
-    diff(service, caller, body, json).await
+    diff(service, caller, body, IN_THE_API, json).await
 }
 
 pub async fn view(State(service): Shared, caller: Caller, body: Bytes) -> Result<Response> {
-    diff(service, caller, body, |result| json(&json!({"html": ComparisonView { result }.to_string()}))).await
+    let page = |result: &Comparison| fragment(&ComparisonView { result, highlighter: Highlighter::default() });
+    diff(service, caller, body, ON_THE_SCANNER, page).await
 }

@@ -8,6 +8,8 @@ mod body;
 mod caller;
 mod console;
 mod diff;
+mod example;
+mod highlight;
 mod listener;
 mod metrics;
 mod monitor;
@@ -18,15 +20,17 @@ mod refusal;
 mod room;
 mod routes;
 mod scan;
+mod standards;
 mod store;
 mod subject;
+mod vitals;
 mod wording;
 
 pub use admission::AdmissionLimits;
-pub use listener::{Server, StartError};
-pub use monitor::read_agents;
+pub use listener::Server;
+pub use monitor::AgentsFile;
 pub use openapi::openapi;
-pub use store::record::Agent;
+pub use standards::Standards;
 
 use a2a_evidence_net::{Inspector, Network};
 use base64::Engine;
@@ -40,6 +44,7 @@ pub struct Config {
     pub data: PathBuf,
     pub token: String,
     pub network: Arc<Network>,
+    pub standards: Standards,
     pub admission: AdmissionLimits,
     pub trusted_proxies: Vec<IpNet>,
     /// For published reports.
@@ -53,11 +58,13 @@ struct Service {
     config: Config,
     /// With the default policy.
     inspector: Inspector,
-    presets: scan::Presets,
     admission: admission::Admission,
     badges: badge::Badges,
     store: store::Store,
     watchers: monitor::Watchers,
+    couriers: monitor::Couriers,
+    files: monitor::Files,
+    vitals: vitals::Vitals,
     metrics: metrics::Metrics,
 }
 
@@ -67,10 +74,12 @@ impl Service {
     fn new(config: Config, store: store::Store) -> Self {
         Self {
             inspector: Inspector { network: config.network.clone(), ..Inspector::default() },
-            presets: scan::Presets::new(),
             admission: admission::Admission::new(config.admission),
             badges: badge::cache(),
             watchers: Default::default(),
+            couriers: Default::default(),
+            files: Default::default(),
+            vitals: vitals::Vitals::new(None),
             metrics: Default::default(),
             store,
             config,

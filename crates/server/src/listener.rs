@@ -1,9 +1,10 @@
 //! Starting, accepting connections within bounds, and stopping.
 
 use crate::caller::{Peer, client_of, is_proxy};
-use crate::store::{OpenError, Store, StoreError};
-use crate::{Agent, Config, Service, lock, monitor, routes};
+use crate::store::Store;
+use crate::{AgentsFile, Config, Service, lock, monitor, routes, vitals};
 use a2a_evidence_core::limits;
+use anyhow::{Context, Result};
 use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::server::graceful::GracefulShutdown;
@@ -20,18 +21,6 @@ use tower::ServiceExt;
 
 const HEADER_BYTES: usize = 32 * 1024;
 
-#[derive(Debug, thiserror::Error)]
-pub enum StartError {
-    #[error("cannot listen on {0}: {1}")]
-    Listen(SocketAddr, io::Error),
-    #[error("cannot use the data folder {0}: {1}")]
-    Data(String, OpenError),
-    #[error("cannot start the monitor: {0}")]
-    Monitor(StoreError),
-    #[error("cannot watch for signals: {0}")]
-    Signals(io::Error),
-}
-
 pub struct Server {
     listener: TcpListener,
     service: Arc<Service>,
@@ -40,13 +29,16 @@ pub struct Server {
 
 impl Server {
     /// Binds the address, opens the store, and starts the monitor with `agents` added to it.
-    pub async fn start(address: SocketAddr, config: Config, agents: Vec<Agent>) -> Result<Self, StartError> {
-        let listener = listen(address).map_err(|error| StartError::Listen(address, error))?;
-        let store =
-            Store::open(&config.data).map_err(|error| StartError::Data(config.data.display().to_string(), error))?;
+    pub async fn start(address: SocketAddr, config: Config, agents: Option<AgentsFile>) -> Result<Self> {
+        let listener = listen(address).with_context(|| format!("cannot listen on {address}"))?;
+        let store = Store::open(&config.data)
+            .with_context(|| format!("cannot use the data folder {}", config.data.display()))?;
+        for damage in store.audit().await {
+            tracing::error!(kind = "damage", error = damage);
+        }
         let service = Arc::new(Service::new(config, store));
-        monitor::start(&service, agents).await.map_err(StartError::Monitor)?;
-        Ok(Self { listener, service, stop: Box::pin(stop_signal().map_err(StartError::Signals)?) })
+        monitor::start(&service, agents).await?;
+        Ok(Self { listener, service, stop: Box::pin(stop_signal().context("cannot watch for signals")?) })
     }
 
     pub fn address(&self) -> SocketAddr {
@@ -57,6 +49,7 @@ impl Server {
     pub async fn run(self) {
         let Self { listener, service, mut stop } = self;
         let (router, graceful, seats) = (routes::router(service.clone()), GracefulShutdown::new(), Arc::default());
+        let pulse = tokio::spawn(vitals::keep(service.clone()));
         let mut http = http1::Builder::new();
         http.timer(TokioTimer::new()).header_read_timeout(limits::REQUEST_TIME).max_buf_size(HEADER_BYTES);
         loop {
@@ -82,7 +75,9 @@ impl Server {
             });
         }
         drop(listener);
+        pulse.abort();
         service.watchers.stop_all();
+        service.couriers.stop_all();
         let is_clean =
             timeout(limits::inspection_time(service.config.network.timeout), graceful.shutdown()).await.is_ok();
         service.store.settle().await;

@@ -1,13 +1,14 @@
-//! Health, and totals in Prometheus's text format. No name or URL appears in them.
+//! Totals in Prometheus's text format. No name or URL appears in them.
 
-use crate::refusal::{Result, json};
-use crate::{Shared, lock};
+use crate::monitor::health::{counts, standings};
+use crate::{Service, Shared, lock, now};
 use axum::extract::State;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
 use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::sync::Mutex;
+use std::time::{Duration, Instant};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Counter(&'static str, &'static str);
@@ -17,39 +18,73 @@ pub const REQUEST_SECONDS: Counter = Counter("request_seconds_total", "Time spen
 pub const INSPECTIONS: Counter = Counter("inspections_total", "Scans made on request.");
 pub const CHECKS: Counter = Counter("monitor_checks_total", "Checks made by the monitor.");
 pub const LATE_CHECKS: Counter = Counter("monitor_late_checks_total", "Checks that began more than a second late.");
+pub const LOST_CHECKS: Counter = Counter("monitor_lost_checks_total", "Checks that could not be recorded.");
 pub const DELIVERIES: Counter = Counter("webhook_attempts_total", "Attempts to deliver an event.");
 
+/// Anyone may ask, and counting by health reads every agent.
+const CENSUS_LIFETIME: Duration = Duration::from_secs(1);
+
+/// A store that is away must not take the metrics with it.
+const STORE_TIME: Duration = Duration::from_secs(3);
+
 #[derive(Default)]
-pub struct Metrics(Mutex<BTreeMap<Counter, BTreeMap<String, f64>>>);
+pub struct Metrics {
+    counters: Mutex<BTreeMap<Counter, BTreeMap<String, f64>>>,
+    census: tokio::sync::Mutex<Option<(Instant, String)>>,
+}
 
 impl Metrics {
     /// Label values are ours, never a caller's.
     pub fn add(&self, counter: Counter, labels: &[(&str, &str)], amount: f64) {
         let labels: Vec<String> = labels.iter().map(|(name, value)| format!("{name}=\"{value}\"")).collect();
-        *lock(&self.0).entry(counter).or_default().entry(labels.join(",")).or_default() += amount;
+        *lock(&self.counters).entry(counter).or_default().entry(labels.join(",")).or_default() += amount;
     }
 }
 
-pub async fn health(State(service): Shared) -> Result<Response> {
-    service.store.published_bytes().await?;
-    Ok(json(&serde_json::json!({"status": "ok", "version": env!("CARGO_PKG_VERSION")})))
+fn heading(name: &str, help: &str, kind: &str) -> String {
+    format!("# HELP a2a_evidence_{name} {help}\n# TYPE a2a_evidence_{name} {kind}\n")
 }
 
-pub async fn prometheus(State(service): Shared) -> Result<Response> {
-    let (stored, pending) = (service.store.published_bytes().await?, service.store.count_undelivered().await?);
-    let gauges = [
-        ("published_bytes", "The size of all published reports.", stored),
-        ("monitor_agents", "Monitored agents.", service.watchers.count() as i64),
-        ("webhook_pending", "Events that await delivery.", pending),
-    ];
-    let heading = |name, help, kind| format!("# HELP a2a_evidence_{name} {help}\n# TYPE a2a_evidence_{name} {kind}\n");
-    let mut text = String::new();
-    for (name, help, value) in gauges {
-        let _ = writeln!(text, "{}a2a_evidence_{name} {value}", heading(name, help, "gauge"));
+fn gauge(name: &str, help: &str, value: impl std::fmt::Display) -> String {
+    format!("{}a2a_evidence_{name} {value}\n", heading(name, help, "gauge"))
+}
+
+async fn census(service: &Service) -> Option<String> {
+    let mut last = service.metrics.census.lock().await;
+    if let Some((_, text)) = last.as_ref().filter(|(made, _)| made.elapsed() < CENSUS_LIFETIME) {
+        return Some(text.clone());
     }
-    for (Counter(name, help), series) in lock(&service.metrics.0).iter() {
+    let mut text = heading("monitor_health", "Monitored agents, by health.", "gauge");
+    for (health, count) in counts(&standings(service, now()).await.ok()?) {
+        let _ = writeln!(text, "a2a_evidence_monitor_health{{health=\"{}\"}} {count}", health.name());
+    }
+    let hooks = service.store.hooks().await.ok()?;
+    let failing = hooks.iter().filter(|hook| hook.state.failing_since.is_some()).count();
+    text += &gauge("webhooks_failing", "Receivers that did not take their last delivery.", failing);
+    text += &gauge(
+        "webhooks_given_up",
+        "Of those, the ones that get no more.",
+        hooks.iter().filter(|hook| hook.state.given_up).count(),
+    );
+    Some(last.insert((Instant::now(), text)).1.clone())
+}
+
+async fn from_the_store(service: &Service) -> Option<String> {
+    let published =
+        gauge("published_bytes", "The size of all published reports.", service.store.published_bytes().await.ok()?);
+    let pending =
+        gauge("webhook_pending", "Events that await delivery.", service.store.count_undelivered().await.ok()?);
+    Some(published + &pending + &census(service).await?)
+}
+
+pub async fn prometheus(State(service): Shared) -> Response {
+    let mut text = tokio::time::timeout(STORE_TIME, from_the_store(&service)).await.ok().flatten().unwrap_or_default();
+    text += &gauge("store_failing", "1 while the service cannot record.", u8::from(service.fault().is_some()));
+    text += &gauge("monitor_agents", "Monitored agents.", service.watchers.count());
+    service.metrics.add(LOST_CHECKS, &[], 0.0);
+    for (Counter(name, help), series) in lock(&service.metrics.counters).iter() {
         text += &heading(name, help, "counter");
         series.iter().for_each(|(labels, value)| _ = writeln!(text, "a2a_evidence_{name}{{{labels}}} {value}"));
     }
-    Ok(([(CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], text).into_response())
+    ([(CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], text).into_response()
 }

@@ -1,6 +1,6 @@
 //! The API's description: paths as written in `openapi.json`, and components made from the types.
 
-use crate::store::record::{Check, Recorded};
+use crate::store::record::{Check, Published, Recorded};
 use crate::{console, diff, monitor, scan};
 use schemars::generate::SchemaSettings;
 use serde_json::Value;
@@ -14,11 +14,13 @@ pub fn openapi() -> String {
     requests.subschema_for::<diff::DiffRequest>();
     requests.subschema_for::<console::Request>();
     requests.subschema_for::<monitor::Registration>();
+    requests.subschema_for::<monitor::editing::Acknowledgement>();
     let mut answers = settings.for_serialize().into_generator();
     answers.subschema_for::<console::CallAnswer>();
     answers.subschema_for::<monitor::api::AgentSummary>();
     answers.subschema_for::<Check>();
     answers.subschema_for::<Recorded>();
+    answers.subschema_for::<Published>();
     answers.subschema_for::<monitor::Webhook>();
 
     let mut document: Value = serde_json::from_str(include_str!("../openapi.json")).expect("a test reads it");

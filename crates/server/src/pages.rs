@@ -2,7 +2,9 @@
 
 use crate::Shared;
 use crate::caller::Operator;
-use crate::refusal::{Refusal, Result};
+use crate::monitor::VARIABLE_PREFIX;
+use crate::refusal::{Refusal, Result, json};
+use crate::standards::Standards;
 use a2a_evidence_core::limits;
 use a2a_evidence_core::report::{LIMITATIONS, Verdict};
 use a2a_evidence_core::text::span;
@@ -15,11 +17,12 @@ use axum::http::{StatusCode, Uri};
 use axum::response::{Html, IntoResponse, Response};
 use std::fmt::Display;
 
-const NAVIGATION: [(&str, &str); 5] = [
+const NAVIGATION: [(&str, &str); 6] = [
     ("/", "Scan"),
     ("/compare", "Compare"),
     ("/about", "Verdicts"),
     ("/status.html", "Monitor"),
+    ("/reports", "Reports"),
     ("/console", "Console"),
 ];
 
@@ -33,7 +36,13 @@ struct Frame<'a> {
 
 #[derive(Template)]
 #[template(path = "scanner.html")]
-struct Scanner;
+struct Scanner<'a> {
+    standards: &'a Standards,
+}
+
+#[derive(Template)]
+#[template(path = "reports.html")]
+struct Reports;
 
 #[derive(Template)]
 #[template(path = "compare.html")]
@@ -47,7 +56,8 @@ struct About<'a> {
 
 #[derive(Template)]
 #[template(path = "status.html")]
-struct Status {
+struct Status<'a> {
+    standards: &'a Standards,
     min_interval: u32,
     usual_interval: u32,
 }
@@ -71,8 +81,17 @@ pub fn refusal(refusal: Refusal) -> Response {
     (refusal.status, page(&refusal.to_string(), "", &Refused { refusal: &refusal })).into_response()
 }
 
-pub async fn scanner() -> Response {
-    page("Scan an Agent Card", "/", &Scanner)
+/// A part of a page, for its script to put in place.
+pub fn fragment(body: &impl Template) -> Response {
+    json(&serde_json::json!({"html": body.to_string()}))
+}
+
+pub async fn scanner(State(service): Shared) -> Response {
+    page("Scan an Agent Card", "/", &Scanner { standards: &service.config.standards })
+}
+
+pub async fn reports(operator: Result<Operator>) -> Response {
+    for_operator(operator, page("Published reports", "/reports", &Reports))
 }
 
 pub async fn compare() -> Response {
@@ -85,7 +104,11 @@ pub async fn about(State(service): Shared) -> Response {
 
 pub async fn status(State(service): Shared, operator: Result<Operator>) -> Response {
     let min_interval = service.config.min_interval;
-    let body = Status { min_interval, usual_interval: min_interval.max(crate::store::record::USUAL_INTERVAL) };
+    let body = Status {
+        standards: &service.config.standards,
+        min_interval,
+        usual_interval: min_interval.max(crate::store::record::USUAL_INTERVAL),
+    };
     for_operator(operator, page("Monitor", "/status.html", &body))
 }
 
@@ -120,10 +143,18 @@ pub async fn asset(Path(name): Path<String>) -> Result<Response> {
         "common.js" => (SCRIPT, include_str!("../assets/common.js")),
         "scanner.js" => (SCRIPT, include_str!("../assets/scanner.js")),
         "monitor.js" => (SCRIPT, include_str!("../assets/monitor.js")),
+        "session.js" => (SCRIPT, include_str!("../assets/session.js")),
+        "files.js" => (SCRIPT, include_str!("../assets/files.js")),
+        "agent-form.js" => (SCRIPT, include_str!("../assets/agent-form.js")),
+        "reports.js" => (SCRIPT, include_str!("../assets/reports.js")),
         "console.js" => (SCRIPT, include_str!("../assets/console.js")),
         _ => return Err(Refusal::missing("asset")),
     };
-    Ok(([(CONTENT_TYPE, content_type), (CACHE_CONTROL, "max-age=300")], text).into_response())
+    Ok(([(CONTENT_TYPE, content_type), (CACHE_CONTROL, "no-cache")], text).into_response())
+}
+
+pub fn clock(ts: &i64) -> String {
+    jiff::Timestamp::from_second(*ts).unwrap_or_default().strftime("%-d %b %Y, %H:%M:%S UTC").to_string()
 }
 
 /// Such as "3 hours ago".

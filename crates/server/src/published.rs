@@ -1,21 +1,24 @@
 //! Reports that this service made and was asked to keep.
 
 use crate::caller::Operator;
-use crate::pages::{self, age};
-use crate::refusal::{Refusal, Result, json_text};
-use crate::store::record::Stored;
-use crate::wording::WORDING;
+use crate::pages::{self, age, clock, fragment};
+use crate::refusal::{Paging, Refusal, Result, json, json_text};
+use crate::scan::Scanned;
+use crate::store::record::{Published, ReportNote, Stored};
+use crate::wording::ON_THE_SCANNER;
 use crate::{Service, Shared, now, room, unguessable};
 use a2a_evidence_core::evidence::bundle;
 use a2a_evidence_core::evidence::sensitivity::{Sensitivity, sensitivity};
-use a2a_evidence_core::inspection::Inspection;
 use a2a_evidence_core::report::Report;
-use a2a_evidence_render::html::ReportView;
+use a2a_evidence_core::text::visible;
+use a2a_evidence_render::html::{ReportView, tone_class};
 use a2a_evidence_render::listing::Listing;
+use a2a_evidence_render::view;
 use askama::Template;
 use axum::extract::{Path, State};
-use axum::http::StatusCode;
+use axum::http::{StatusCode, Uri};
 use axum::response::{IntoResponse, Response};
+use serde::Serialize;
 use tokio::sync::Semaphore;
 
 /// Reading is not subject to admission, and a stored report may be large.
@@ -24,27 +27,65 @@ static READERS: Semaphore = Semaphore::const_new(2);
 /// One card with tens of thousands of findings must not fill the store.
 const REPORT_BYTES: usize = 4 * 1024 * 1024;
 
+const REPORTS_PER_PAGE: usize = 25;
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Publication {
+    pub permalink: String,
+    /// Why it has no bundle.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bundle_withheld: Option<String>,
+}
+
+#[derive(Template)]
+#[template(path = "report-list.html")]
+struct ReportList {
+    reports: Vec<Published>,
+    has_newer: bool,
+    /// What the next page starts before.
+    older: Option<i64>,
+    used_bytes: i64,
+    room_bytes: i64,
+}
+
 #[derive(Template)]
 #[template(path = "published.html")]
 struct PublishedView<'a> {
     id: &'a str,
     view: ReportView<'a>,
     has_bundle: bool,
+    bundle_withheld: Option<String>,
 }
 
-/// Returns the permalink once the report is on disk. Blocks.
-pub fn publish(service: &Service, inspection: &Inspection, report: &Report) -> Result<String> {
+/// Returns once the report is on disk. Blocks.
+pub fn publish(service: &Service, scanned: &Scanned) -> Result<Publication> {
+    let (inspection, report) = (&scanned.inspection, &scanned.report);
     let withheld = |why| Err(Refusal::new(StatusCode::UNPROCESSABLE_ENTITY, why));
     let bundle = match (inspection.bundle(), sensitivity(&inspection.collected().capture)) {
-        (Ok(bundle), Sensitivity::None) => Some(bundle),
-        (Ok(_), Sensitivity::Doubtful) => None,
-        _ => {
+        (Err(_), _) | (_, Sensitivity::Secret) => {
             return withheld(
                 "The report was not published, because the card, its keys or its URL holds a secret.".to_owned(),
             );
         }
+        _ if scanned.holds_the_operators_files => Err("they would show the operator's policy or lock file"),
+        (_, Sensitivity::Doubtful) => {
+            Err("a URL in the card has a user name or a query value that could be a credential")
+        }
+        (_, Sensitivity::Unreadable) => Err("a document is not a JSON object, so a secret in it could go unnoticed"),
+        (Ok(bundle), Sensitivity::None) => Ok(bundle),
     };
-    let stored = Stored { report: a2a_evidence_core::json::pretty(report), bundle };
+    let bundle_withheld =
+        bundle.as_ref().err().map(|why| format!("The bundle and the card's text are left out, because {why}."));
+    let note = ReportNote {
+        ts: report.source.retrieved_at.as_second(),
+        target: report.source.target.clone(),
+        name: report.card.as_ref().and_then(|card| card.name.clone()),
+        decision: report.decision,
+        verdict: report.verdict(),
+        bundle_withheld: bundle_withheld.clone(),
+    };
+    let stored = Stored { report: a2a_evidence_core::json::pretty(report), bundle: bundle.ok(), note };
     if stored.size() > REPORT_BYTES {
         return withheld(format!(
             "The report was not published, because with its bundle it is larger than {} MiB.",
@@ -53,7 +94,7 @@ pub fn publish(service: &Service, inspection: &Inspection, report: &Report) -> R
     }
     let id = unguessable();
     match service.store.publish_blocking(&id, &stored, service.config.store_bytes)? {
-        true => Ok(format!("/r/{id}")),
+        true => Ok(Publication { permalink: format!("/r/{id}"), bundle_withheld }),
         false => Err(Refusal::new(
             StatusCode::INSUFFICIENT_STORAGE,
             "The report was not published, because the store is full. You can still scan without publishing.",
@@ -78,7 +119,8 @@ pub async fn page(State(service): Shared, Path(id): Path<String>) -> Response {
         let listing = bundle.as_ref().and_then(|bundle| Listing::of(&bundle.capture, &report));
         let body = PublishedView {
             id,
-            view: ReportView { report: &report, listing, wording: WORDING },
+            view: ReportView { report: &report, listing, wording: ON_THE_SCANNER },
+            bundle_withheld: stored.note.bundle_withheld,
             has_bundle: bundle.is_some(),
         };
         Ok(pages::page(&a2a_evidence_render::html::title(&report), "", &body))
@@ -92,6 +134,20 @@ pub async fn report(State(service): Shared, Path(id): Path<String>) -> Result<Re
 
 pub async fn bundle(State(service): Shared, Path(id): Path<String>) -> Result<Response> {
     read(&service, id, |_, stored| stored.bundle.map(json_text).ok_or_else(|| Refusal::missing("bundle"))).await
+}
+
+pub async fn list(State(service): Shared, _: Operator, uri: Uri) -> Result<Response> {
+    let (before, limit) = Paging::of(&uri)?;
+    Ok(json(&service.store.reports(before, limit).await?))
+}
+
+pub async fn list_view(State(service): Shared, _: Operator, uri: Uri) -> Result<Response> {
+    let (before, _) = Paging::of(&uri)?;
+    let mut reports = service.store.reports(before, REPORTS_PER_PAGE as u32 + 1).await?;
+    let older = (reports.len() > REPORTS_PER_PAGE).then(|| reports[REPORTS_PER_PAGE - 1].position);
+    reports.truncate(REPORTS_PER_PAGE);
+    let (used_bytes, room_bytes) = (service.store.published_bytes().await?, service.config.store_bytes);
+    Ok(fragment(&ReportList { reports, has_newer: before != i64::MAX, older, used_bytes, room_bytes }))
 }
 
 pub async fn delete(State(service): Shared, _: Operator, Path(id): Path<String>) -> Result<StatusCode> {

@@ -7,8 +7,8 @@ use axum::extract::Query;
 use axum::http::header::{CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE};
 use axum::http::{StatusCode, Uri};
 use axum::response::{IntoResponse, Response};
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use std::fmt::Display;
 use std::time::Duration;
 
@@ -17,7 +17,7 @@ use std::time::Duration;
 pub struct Refusal {
     pub status: StatusCode,
     message: String,
-    retry_after: Option<u64>,
+    pub retry_after: Option<u64>,
 }
 
 pub type Result<T> = std::result::Result<T, Refusal>;
@@ -50,7 +50,7 @@ impl From<StoreError> for Refusal {
     fn from(error: StoreError) -> Self {
         match error {
             StoreError::Full => Self::new(StatusCode::INSUFFICIENT_STORAGE, "The service's disk is full."),
-            StoreError::Failed(_) => Self::internal(error),
+            _ => Self::internal(error),
         }
     }
 }
@@ -79,4 +79,18 @@ pub fn read_json<T: DeserializeOwned>(body: &[u8]) -> Result<T> {
 
 pub fn read_query<T: DeserializeOwned>(uri: &Uri) -> Result<T> {
     Query::try_from_uri(uri).map(|Query(query)| query).map_err(|error| Refusal::bad(error.body_text()))
+}
+
+#[derive(Deserialize)]
+pub struct Paging {
+    before: Option<i64>,
+    limit: Option<u32>,
+}
+
+impl Paging {
+    /// What to start before, and how many to give.
+    pub fn of(uri: &Uri) -> Result<(i64, u32)> {
+        let Self { before, limit } = read_query(uri)?;
+        Ok((before.unwrap_or(i64::MAX), limit.unwrap_or(200).min(5000)))
+    }
 }

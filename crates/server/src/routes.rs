@@ -2,14 +2,16 @@
 
 use crate::caller::Operator;
 use crate::refusal::{Refusal, json_text};
-use crate::{Service, Shared, badge, body, console, diff, metrics, monitor, pages, published, room, scan};
+use crate::{
+    Service, Shared, badge, body, console, diff, example, metrics, monitor, pages, published, room, scan, vitals,
+};
 use a2a_evidence_core::schema;
 use axum::Router;
 use axum::extract::{DefaultBodyLimit, FromRequestParts, MatchedPath, Request, State};
 use axum::http::{HeaderValue, StatusCode};
 use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
-use axum::routing::{delete, get, post};
+use axum::routing::{get, post};
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -32,6 +34,7 @@ pub fn router(service: Arc<Service>) -> Router {
         .route("/about", get(pages::about))
         .route("/status.html", get(pages::status))
         .route("/console", get(pages::console))
+        .route("/reports", get(pages::reports))
         .route("/assets/{name}", get(pages::asset))
         .route("/r/{id}", get(published::page))
         .route("/view/session", get(async |_: Operator| StatusCode::NO_CONTENT))
@@ -39,6 +42,11 @@ pub fn router(service: Arc<Service>) -> Router {
         .route("/view/diff", post(diff::view))
         .route("/view/agents", get(monitor::view::agents))
         .route("/view/agents/{id}", get(monitor::view::agent))
+        .route("/view/events", get(monitor::view::events))
+        .route("/view/faults", get(monitor::view::faults))
+        .route("/view/reports", get(published::list_view))
+        .route("/view/example", get(example::example))
+        .route("/api/reports", get(published::list))
         .route("/api/scan", post(scan::api))
         .route("/api/diff", post(diff::api))
         .route("/api/reports/{id}", get(published::report).delete(published::delete))
@@ -47,15 +55,22 @@ pub fn router(service: Arc<Service>) -> Router {
         .route("/api/send", post(console::send))
         .route("/api/task", post(console::task))
         .route("/api/stream", post(console::stream))
-        .route("/api/monitor/agents", get(monitor::api::list).post(monitor::api::add))
-        .route("/api/monitor/agents/{id}", delete(monitor::api::remove))
+        .route("/api/monitor/agents", get(monitor::api::list).post(monitor::editing::add))
+        .route(
+            "/api/monitor/agents/{id}",
+            get(monitor::api::get).patch(monitor::editing::change).delete(monitor::editing::remove),
+        )
+        .route("/api/monitor/agents/{id}/check", post(monitor::editing::check_now))
+        .route("/api/monitor/agents/{id}/test-webhook", post(monitor::editing::test))
+        .route("/api/monitor/acknowledge", post(monitor::editing::acknowledge))
         .route("/api/monitor/agents/{id}/checks", get(monitor::api::checks))
         .route("/api/monitor/agents/{id}/events", get(monitor::api::events))
         .route("/api/monitor/bundles/{id}", get(monitor::api::bundle))
         .route("/openapi.json", get(async || json_text(crate::openapi())))
         .route("/report.schema.json", get(async || json_text(schema::report())))
         .route("/diff.schema.json", get(async || json_text(schema::diff())))
-        .route("/healthz", get(metrics::health))
+        .route("/healthz", get(vitals::health))
+        .route("/readyz", get(vitals::readiness))
         .route("/metrics", get(metrics::prometheus))
         .fallback(pages::not_found)
         .method_not_allowed_fallback(async || {

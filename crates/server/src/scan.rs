@@ -1,18 +1,19 @@
 //! Inspections on request.
 
-use crate::caller::Caller;
+use crate::caller::{Caller, web_url};
+use crate::published::{self, Publication};
 use crate::refusal::{Refusal, Result, json, read_json};
-use crate::subject::{CardText, Subject, Unparsed, supplied_keys};
-use crate::wording::WORDING;
-use crate::{Service, Shared, metrics, published, room};
-use a2a_evidence_core::capture::Capture;
+use crate::subject::{CardText, Subject, Unparsed, collect, supplied_keys};
+use crate::wording::{IN_THE_API, ON_THE_SCANNER};
+use crate::{Service, Shared, badge, metrics, room};
+use a2a_evidence_core::advice::Wording;
+use a2a_evidence_core::capture::{Capture, Locking};
 use a2a_evidence_core::evidence::sensitivity::{Sensitivity, sensitivity};
 use a2a_evidence_core::inspection::{Collected, Inspection};
 use a2a_evidence_core::policy::Policy;
 use a2a_evidence_core::report::{Report, SourceKind};
 use a2a_evidence_core::secrets;
-use a2a_evidence_core::text::quote;
-use a2a_evidence_net::Inspector;
+use a2a_evidence_net::{Inspector, Location};
 use a2a_evidence_render::html::ReportView;
 use a2a_evidence_render::listing::Listing;
 use a2a_evidence_render::view;
@@ -23,7 +24,6 @@ use axum::http::StatusCode;
 use axum::response::Response;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use std::collections::HashMap;
 use std::sync::Arc;
 
 #[derive(Deserialize, JsonSchema)]
@@ -37,35 +37,38 @@ pub struct ScanRequest {
     card: Option<CardText>,
     /// A file's exact bytes.
     card_base64: Option<String>,
+    /// Where that card is or will be published.
+    url: Option<String>,
     /// The only public keys to verify with: a key set, or its text.
     #[schemars(with = "Option<serde_json::Value>")]
     jwks: Option<Unparsed>,
-    #[schemars(extend("enum" = Policy::PRESETS))]
+    /// A preset, or one of the service's named policies.
     policy: Option<String>,
     #[serde(default)]
     require_signature: bool,
+    /// Do not hold the card to the service's lock file.
+    #[serde(default)]
+    skip_lock: bool,
     #[serde(default)]
     publish: bool,
 }
 
-/// Each preset as it is, and with a signature required.
-pub struct Presets(HashMap<&'static str, [Arc<Policy>; 2]>);
-
-struct Scanned {
-    inspection: Inspection,
-    /// In the service's wording.
-    report: Report,
+pub struct Scanned {
+    pub inspection: Inspection,
+    /// As the caller may see it.
+    pub report: Report,
+    /// Its bundle would show a visitor the operator's policy or an approved card.
+    pub holds_the_operators_files: bool,
+    policy_name: String,
 }
-
-type Publication = Option<Result<String>>;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 struct Answer<'a> {
     #[serde(flatten)]
     report: &'a Report,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    permalink: Option<String>,
+    #[serde(flatten)]
+    publication: Option<Publication>,
     #[serde(skip_serializing_if = "Option::is_none")]
     publish_error: Option<String>,
 }
@@ -83,24 +86,11 @@ struct Page {
 struct ResultView<'a> {
     view: ReportView<'a>,
     command: String,
-    publication: Publication,
+    publication: Option<Result<Publication>>,
+    /// The path of its badge.
+    badge: Option<String>,
     has_bundle: bool,
     holds_a_secret: bool,
-}
-
-impl Presets {
-    pub fn new() -> Self {
-        let with_pair = |name| {
-            let preset = Policy::preset(name).expect("a listed preset");
-            (name, [preset.clone().into(), preset.requiring_signature().into()])
-        };
-        Self(Policy::PRESETS.map(with_pair).into())
-    }
-
-    fn get(&self, name: &str, require_signature: bool) -> Result<Arc<Policy>> {
-        let unknown = || Refusal::bad(format!("There is no preset {}. Use default, strict or interop.", quote(name)));
-        Ok(self.0.get(name).ok_or_else(unknown)?[usize::from(require_signature)].clone())
-    }
 }
 
 /// The permit moves into each piece of work, so a caller who hangs up does not free it early.
@@ -108,62 +98,126 @@ async fn scan(
     service: Arc<Service>,
     caller: Caller,
     body: Bytes,
-    answer: fn(&Scanned, Publication) -> Result<Response>,
+    wording: Wording,
+    answer: fn(&Scanned, Option<Result<Publication>>) -> Result<Response>,
 ) -> Result<Response> {
     let permit = caller.admit(&service)?;
-    let request: ScanRequest = read_json(&body)?;
-    let policy = service.presets.get(request.policy.as_deref().unwrap_or("default"), request.require_signature)?;
-    let inspector = Inspector { policy, keys: supplied_keys(request.jwks)?, ..service.inspector.clone() };
-    let collected = Subject { target: request.target, card: request.card, card_base64: request.card_base64 }
-        .collect("card.json", &inspector, caller)
-        .await?;
-    room::work_on(room::size_of_cards(&collected), move || {
+    let (request, standards): (ScanRequest, _) = (read_json(&body)?, &service.config.standards);
+    let policy_name = request.policy.unwrap_or_else(|| standards.usual_policy(request.skip_lock).to_owned());
+    let policy = standards.policy(&policy_name, request.require_signature);
+    let inspector = Inspector {
+        policy: policy.map_err(|error| Refusal::bad(format!("The policy cannot be used: {error}.")))?,
+        keys: supplied_keys(request.jwks)?,
+        lock: standards.lock(request.skip_lock),
+        ..service.inspector.clone()
+    };
+    let subject = Subject { target: request.target, card: request.card, card_base64: request.card_base64 };
+    let mut target = subject.into_target("card.json", caller)?;
+    match (request.url, &target.location) {
+        (Some(_), Location::Url(_)) => {
+            return Err(Refusal::bad("`url` is for a `card`; a `target` has its own origin."));
+        }
+        (Some(url), _) => (target.published_at, target.chosen_by) = (Some(web_url(&url)?), caller.choice()),
+        (None, _) => {}
+    }
+    let collected = collect(&inspector, &target).await;
+    let is_as_a_badge_asks =
+        policy_name == "default" && !request.require_signature && inspector.keys.is_none() && inspector.lock.is_none();
+
+    let own = service.clone();
+    let (check, response) = room::work_on(room::size_of_cards(&collected), move || {
         let _permit = permit;
-        let inspection = collected.judge();
-        let scanned = Scanned { report: inspection.report_in(WORDING), inspection };
-        service.metrics.add(metrics::INSPECTIONS, &[("result", &view::outcome(&scanned.report).0.to_lowercase())], 1.0);
-        answer(&scanned, request.publish.then(|| published::publish(&service, &scanned.inspection, &scanned.report)))
+        let scanned = Scanned::of(collected.judge(), policy_name, caller, wording);
+        own.metrics.add(metrics::INSPECTIONS, &[("result", &view::outcome(&scanned.report).0.to_lowercase())], 1.0);
+        let publication = request.publish.then(|| published::publish(&own, &scanned));
+        (badge::Shown::of(&scanned.report), answer(&scanned, publication))
     })
-    .await?
+    .await?;
+    if let (Location::Url(url), true) = (target.location, is_as_a_badge_asks) {
+        badge::remember(&service, caller, url, check).await;
+    }
+    response
+}
+
+impl Scanned {
+    fn of(inspection: Inspection, policy_name: String, caller: Caller, wording: Wording) -> Self {
+        let (mut report, is_visitor) = (inspection.report_in(wording), caller != Caller::Operator);
+        let has_approved_card = inspection.collected().capture.baseline.is_some();
+        if is_visitor && has_approved_card {
+            hide_the_approved_card(&mut report);
+        }
+        let holds_the_operators_files =
+            is_visitor && (has_approved_card || !Policy::PRESETS.contains(&policy_name.as_str()));
+        Self { inspection, report, holds_the_operators_files, policy_name }
+    }
+
+    /// The command line that gives the same report.
+    fn command(&self) -> String {
+        let Collected { capture, policy } = self.inspection.collected();
+        let quoted = |url: &str| format!("'{}'", url.replace('\'', "%27"));
+        let (target, url) = match capture.kind {
+            SourceKind::Url => (quoted(&capture.target), None),
+            _ => (capture.target.clone(), capture.requested_url.as_ref()),
+        };
+        let has_lock = capture.lock != Locking::None;
+        let flags = [
+            url.map(|url| format!(" --url {}", quoted(url.as_str()))),
+            capture.supplied_keys.as_ref().map(|_| " --jwks jwks.json".to_owned()),
+            has_lock.then(|| " --lock a2a.lock".to_owned()),
+            match self.policy_name.as_str() {
+                "default" if !has_lock => None,
+                name if Policy::PRESETS.contains(&name) => Some(format!(" --policy {name}")),
+                name => Some(format!(" --policy {name}.toml")),
+            },
+            policy.requires_signature().then(|| " --require-signature".to_owned()),
+        ];
+        format!("a2a-evidence scan {target}{}", flags.into_iter().flatten().collect::<String>())
+    }
+}
+
+/// A lock file may hold cards that are private, and anyone can paste a card under any address.
+fn hide_the_approved_card(report: &mut Report) {
+    for finding in report.findings.iter_mut().filter(|finding| finding.rule.starts_with("baseline-")) {
+        "This differs from the approved card. The operator can see how.".clone_into(&mut finding.message);
+        (finding.before, finding.after) = (None, None);
+    }
+    if let Some(other) = &mut report.other_version {
+        hide_the_approved_card(other);
+    }
+}
+
+/// Not for an address that would put a secret in someone's README.
+fn badge_of(capture: &Capture, sensitivity: Sensitivity) -> Option<String> {
+    let url = capture.requested_url.as_ref().filter(|url| capture.kind == SourceKind::Url && url.query().is_none())?;
+    (capture.card.is_ok() && sensitivity != Sensitivity::Secret).then(|| badge::path(url))
 }
 
 pub async fn api(State(service): Shared, caller: Caller, body: Bytes) -> Result<Response> {
-    scan(service, caller, body, |scanned, publication| {
-        let (permalink, publish_error) = match publication.transpose() {
-            Ok(permalink) => (permalink, None),
+    scan(service, caller, body, IN_THE_API, |scanned, publication| {
+        let (publication, publish_error) = match publication.transpose() {
+            Ok(publication) => (publication, None),
             Err(refusal) if refusal.status == StatusCode::UNPROCESSABLE_ENTITY => (None, Some(refusal.to_string())),
             Err(refusal) => return Err(refusal),
         };
-        Ok(json(&Answer { report: &scanned.report, permalink, publish_error }))
+        Ok(json(&Answer { report: &scanned.report, publication, publish_error }))
     })
     .await
 }
 
 pub async fn view(State(service): Shared, caller: Caller, body: Bytes) -> Result<Response> {
-    scan(service, caller, body, |Scanned { inspection, report }, publication| {
-        let (Collected { capture, policy }, bundle) = (inspection.collected(), inspection.bundle().ok());
+    scan(service, caller, body, ON_THE_SCANNER, |scanned, publication| {
+        let (capture, report) = (&scanned.inspection.collected().capture, &scanned.report);
+        let bundle = if scanned.holds_the_operators_files { None } else { scanned.inspection.bundle().ok() };
+        let sensitivity = sensitivity(capture);
         let result = ResultView {
-            view: ReportView { report, listing: Listing::of(capture, report), wording: WORDING },
-            command: command(capture, policy),
+            view: ReportView { report, listing: Listing::of(capture, report), wording: ON_THE_SCANNER },
+            command: scanned.command(),
             publication,
+            badge: badge_of(capture, sensitivity),
             has_bundle: bundle.is_some(),
-            holds_a_secret: sensitivity(capture) == Sensitivity::Secret,
+            holds_a_secret: sensitivity == Sensitivity::Secret,
         };
         Ok(json(&Page { html: result.to_string(), report: a2a_evidence_core::json::pretty(report), bundle }))
     })
     .await
-}
-
-/// The command line that gives the same report.
-fn command(capture: &Capture, policy: &Policy) -> String {
-    let target = match capture.kind {
-        SourceKind::Url => format!("'{}'", capture.target.replace('\'', "%27")),
-        _ => capture.target.clone(),
-    };
-    let flags = [
-        capture.supplied_keys.as_ref().map(|_| " --jwks jwks.json".to_owned()),
-        (policy.name != "default").then(|| format!(" --policy {}", policy.name)),
-        policy.requires_signature().then(|| " --require-signature".to_owned()),
-    ];
-    format!("a2a-evidence scan {target}{}", flags.into_iter().flatten().collect::<String>())
 }

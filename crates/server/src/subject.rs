@@ -39,16 +39,25 @@ pub struct Subject {
 }
 
 impl Subject {
-    pub async fn collect(self, name: &str, inspector: &Inspector, caller: Caller) -> Result<Collected> {
+    /// A card that was sent is called `name`.
+    pub fn into_target(self, name: &str, caller: Caller) -> Result<Target> {
         match (self.target, self.card, self.card_base64) {
-            (Some(url), None, None) => Ok(Box::pin(inspector.collect(&caller.target(web_url(&url)?))).await),
-            (None, Some(CardText(text)), None) => Ok(inspector.collect_offline(&Target::bytes(name, text.as_bytes()))),
-            (None, None, Some(encoded)) => {
-                let bytes = STANDARD.decode(encoded).map_err(|_| Refusal::bad("`cardBase64` is not base64."))?;
-                Ok(inspector.collect_offline(&Target::bytes(name, &bytes)))
-            }
+            (Some(url), None, None) => Ok(caller.target(web_url(&url)?)),
+            (None, Some(CardText(text)), None) => Ok(Target::bytes(name, text.as_bytes())),
+            (None, None, Some(encoded)) => Ok(Target::bytes(
+                name,
+                &STANDARD.decode(encoded).map_err(|_| Refusal::bad("`cardBase64` is not base64."))?,
+            )),
             _ => Err(Refusal::bad("Give either `target` or `card`.")),
         }
+    }
+}
+
+pub async fn collect(inspector: &Inspector, target: &Target) -> Collected {
+    if inspector.needs_network(target) {
+        Box::pin(inspector.collect(target)).await
+    } else {
+        inspector.collect_offline(target)
     }
 }
 

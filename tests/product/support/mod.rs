@@ -1,8 +1,9 @@
 mod agent;
+#[cfg(feature = "serve")]
+pub mod monitor;
 mod run;
 mod scene;
 mod server;
-#[cfg(feature = "serve")]
 pub mod service;
 mod signer;
 

@@ -8,7 +8,7 @@ from typing import Any, Literal, TypedDict
 
 from . import _native
 from ._report import Report
-from ._values import Path, Text, card_bytes, options_json
+from ._values import Path, Text, card_bytes, contents, options_json
 
 # A thread that calls into a half-finalised interpreter can crash it.
 atexit.register(_native.shut_down)
@@ -33,7 +33,8 @@ class Inspector:
     Args:
         policy: `default`, `strict`, `interop`, or the path of a policy file. With a lock file, and in a resolver,
             the default is `interop`.
-        require_signature: Fail a card unless a signature is verified.
+        require_signature: Fail a card unless a signature is verified. In a resolver this is the default, unless
+            there is a policy or a lock file.
         fail_on: The least severity that fails a card.
         jwks: The text of a key set. One of its keys must then have signed, and none is fetched.
         lock: The path of a lock file. Each card is held to its entry, and one without an entry fails.
@@ -54,7 +55,7 @@ class Inspector:
         self,
         *,
         policy: Path | None = None,
-        require_signature: bool = False,
+        require_signature: bool | None = None,
         fail_on: Literal["critical", "high", "medium", "low", "none"] | None = None,
         jwks: Text | Mapping[str, Any] | None = None,
         lock: Path | None = None,
@@ -69,7 +70,7 @@ class Inspector:
             policy=policy,
             require_signature=require_signature,
             fail_on=fail_on,
-            jwks=jwks,
+            jwks=contents("jwks", jwks),
             lock=lock,
             credentials=credentials,
             ca_cert=ca_cert,

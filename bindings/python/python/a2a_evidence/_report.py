@@ -57,6 +57,9 @@ class Report:
             raise Rejected(self)
         return text
 
+    def __bool__(self) -> bool:
+        return self.passed
+
     def __repr__(self) -> str:
         return f"<Report decision={self.decision!r} verdict={self.verdict!r}>"
 

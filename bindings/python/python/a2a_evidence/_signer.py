@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
 from . import _native
-from ._values import Text, card_bytes, options_json
+from ._values import Text, card_bytes, contents, options_json
 
 
 class SignedCard(NamedTuple):
@@ -29,7 +29,7 @@ class Signer:
     __slots__ = ("_native",)
 
     def __init__(self, key: Text, *, kid: str | None = None, jku: str | None = None) -> None:
-        self._native = _native.Signer(options_json(key=key, kid=kid, jku=jku))
+        self._native = _native.Signer(options_json(key=contents("key", key), kid=kid, jku=jku))
 
     @property
     def kid(self) -> str:

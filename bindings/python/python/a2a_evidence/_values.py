@@ -17,6 +17,12 @@ def card_bytes(card: Text) -> bytes:
     raise TypeError(f"give the card as the bytes or text that arrived, not as {type(card).__name__}")
 
 
+def contents(name: str, value: object) -> object:
+    if isinstance(value, os.PathLike):
+        raise TypeError(f"`{name}` is the text of a file, not its path")
+    return value
+
+
 def options_json(**options: object) -> str:
     return json.dumps(options, default=_plain, allow_nan=False)
 

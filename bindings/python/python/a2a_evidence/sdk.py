@@ -28,7 +28,7 @@ class VerifyingResolver(A2ACardResolver):
 
     Args:
         base_url: The agent's URL.
-        inspector: It fetches the card and decides. Without one, a signature by a key on the card's origin is required.
+        inspector: It fetches the card and decides. Unless it says otherwise, a signature is required.
         agent_card_path: The card's path below `base_url`. By default the usual places are searched.
     """
 
@@ -39,7 +39,7 @@ class VerifyingResolver(A2ACardResolver):
             raise TypeError("give the agent's URL, and then an Inspector, which does the fetching itself")
         self.base_url = base_url.rstrip("/")
         self.agent_card_path = agent_card_path.lstrip("/")
-        self.inspector = inspector or Inspector(require_signature=True)
+        self.inspector = inspector or Inspector()
 
     async def get_agent_card(
         self,

@@ -1,5 +1,6 @@
 //! Walks two normalised cards, and classifies each difference. What has no rule needs review.
 
+use super::access;
 use super::change::{Change, Changes};
 use super::harmless::{is_common_media_type, is_version_step};
 use super::pair::{Pair, Side};
@@ -9,7 +10,7 @@ use crate::json::Json;
 use crate::report::Class::{self, Breaking, Harmless, Review, Security};
 use crate::secrets;
 use crate::text::quote;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 /// Which changes to the endpoints count. One half of a hybrid need not list those of the other.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -25,7 +26,9 @@ pub fn cards<'a>(old: &'a Json<'a>, new: &'a Json<'a>, counted: Endpoints, out: 
         match field.name {
             "supportedInterfaces" if field.can_be(Json::is_array) => endpoints(field, counted, out),
             "securitySchemes" if field.can_be(Json::is_object) => schemes(field, out),
-            "securityRequirements" | "security_requirements" | "security" => requirements(field, "the card", out),
+            "securityRequirements" | "security_requirements" | "security" => {
+                requirements(field, [None; 2], "the card", out)
+            }
             "capabilities" if field.can_be(Json::is_object) => capabilities(field, out),
             "skills" if field.can_be(Json::is_array) => skills(field, card, out),
             "defaultInputModes" | "defaultOutputModes" => modes(field, "the card", out),
@@ -50,6 +53,10 @@ impl Changes {
             (_, None) => "was removed",
             _ => "changed",
         };
+        self.describe(class, pair, format!("{subject} {verb}."));
+    }
+
+    fn describe(&mut self, class: Class, pair: Pair, message: String) {
         let shown = |side: Side| side.map(|value| show(pair.name, value));
         let owners = [&v1::CARD, &v1::SKILL, &v1::CAPABILITIES];
         self.push(class, || Change {
@@ -60,7 +67,7 @@ impl Changes {
                 .map(|field| field.name),
             before: shown(pair.old),
             after: shown(pair.new),
-            ..Change::new(class, pair.node(), format!("{subject} {verb}."))
+            ..Change::new(class, pair.node(), message)
         });
     }
 
@@ -103,7 +110,11 @@ fn endpoints(list: Pair, counted: Endpoints, out: &mut Changes) {
         )
     };
     let old_destinations: HashSet<_> = list.old.iter().flat_map(|old| old.items()).map(destination).collect();
-    for pair in list.elements("url", identity) {
+    let mut pairs: Vec<Pair> = list.elements("url", identity).collect();
+    if counted == Endpoints::All {
+        version_moves(&mut pairs, |interface| new_keys.contains(&identity(interface)), out);
+    }
+    for pair in pairs {
         let subject = format!("The endpoint {}", quote(pair.name));
         // 0.3 cards repeat their main endpoint among the additional ones.
         let is_repeat = |interface: &Json, others: &HashSet<&Vec<u8>>| {
@@ -128,6 +139,31 @@ fn endpoints(list: Pair, counted: Endpoints, out: &mut Changes) {
     }
 }
 
+/// Takes out each endpoint that is gone and is back under another protocol version, and reports the two as one.
+fn version_moves(pairs: &mut Vec<Pair>, is_still_listed: impl Fn(&Json) -> bool, out: &mut Changes) {
+    let place =
+        |interface: &Json| ["url", "protocolBinding", "tenant"].map(|name| interface.get(name).map(Json::to_jcs));
+    let added = pairs.iter().filter(|pair| pair.old.is_none()).filter_map(|pair| pair.new);
+    let mut added: HashMap<_, _> = added.map(|interface| (place(interface), interface)).collect();
+    let mut moved = HashSet::new();
+    // What was added comes last.
+    pairs.retain(|pair| match (pair.old, pair.new) {
+        (Some(old), None) if !is_still_listed(old) => {
+            let Some(new) = added.remove(&place(old)) else { return true };
+            let [from, to] = [old, new].map(|side| quote(side.get_str("protocolVersion").unwrap_or_default()));
+            let message = format!(
+                "The endpoint {} moved from A2A {from} to {to}. Clients that speak only {from} can no longer call it.",
+                quote(pair.name)
+            );
+            out.describe(Breaking, Pair { new: Some(new), ..*pair }, message);
+            moved.insert(std::ptr::from_ref(new));
+            false
+        }
+        (None, Some(new)) => !moved.contains(&std::ptr::from_ref(new)),
+        _ => true,
+    });
+}
+
 fn schemes(map: Pair, out: &mut Changes) {
     fn definition(pair: Pair, is_scope: bool, owner: &str, out: &mut Changes) {
         let is_prose = if is_scope { pair.old.is_some() && pair.new.is_some() } else { pair.name == "description" };
@@ -148,11 +184,18 @@ fn schemes(map: Pair, out: &mut Changes) {
     }
 }
 
-fn requirements(list: Pair, owner: &str, out: &mut Changes) {
+/// `inherited` is what applies on each side where the list is absent.
+fn requirements<'a>(list: Pair<'a>, inherited: [Side<'a>; 2], owner: &str, out: &mut Changes) {
     let alternatives =
         |side: Side| side.map(|list| (list.is_array(), list.items().iter().map(Json::to_jcs).collect::<HashSet<_>>()));
     if !list.can_be(Json::is_array) || alternatives(list.old) != alternatives(list.new) {
-        out.add(Security, list, &format!("The authentication requirement of {owner}"));
+        let subject = format!("The authentication requirement of {owner}");
+        // Under another name, a list is not what clients read.
+        let is_read = list.name == "securityRequirements";
+        match is_read.then(|| access::shift(list.old.or(inherited[0]), list.new.or(inherited[1]))).flatten() {
+            Some(shift) => out.describe(Security, list, format!("{subject} {shift}.")),
+            None => out.add(Security, list, &subject),
+        }
     }
 }
 
@@ -190,9 +233,10 @@ fn extensions(list: Pair, out: &mut Changes) {
     }
 }
 
-fn skills(list: Pair, card: Pair, out: &mut Changes) {
+fn skills<'a>(list: Pair<'a>, card: Pair<'a>, out: &mut Changes) {
     let defaults = ["defaultInputModes", "defaultOutputModes"]
         .map(|name| [card.old, card.new].map(|side| side?.get(name).filter(|list| list.to_jcs().len() <= 1024)));
+    let inherited = [card.old, card.new].map(|side| side?.get("securityRequirements"));
     for skill in list.elements("id", by_member("id")) {
         if !skill.are_objects() {
             out.add(
@@ -205,7 +249,9 @@ fn skills(list: Pair, card: Pair, out: &mut Changes) {
         let owner = format!("the skill {}", quote(skill.name));
         for field in skill.members() {
             match field.name {
-                "securityRequirements" | "security_requirements" | "security" => requirements(field, &owner, out),
+                "securityRequirements" | "security_requirements" | "security" => {
+                    requirements(field, inherited, &owner, out)
+                }
                 "inputModes" | "outputModes" => {
                     // A skill without modes of its own has the card's. A huge list is not compared again for each skill.
                     let [old, new] = defaults[usize::from(field.name == "outputModes")];

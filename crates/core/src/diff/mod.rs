@@ -1,5 +1,6 @@
 //! Compares two cards by what they mean.
 
+mod access;
 mod change;
 mod compare;
 mod entries;

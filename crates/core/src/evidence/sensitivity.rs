@@ -2,7 +2,7 @@
 
 use crate::capture::Capture;
 use crate::card::{self, Card, exposure};
-use crate::secrets::{self, Secrecy};
+use crate::secrets::{self, Secrecy, Secret};
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 
@@ -10,8 +10,10 @@ use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 pub enum Sensitivity {
     #[default]
     None,
-    /// It holds a value that reports mask to be safe, or a document in which a secret could go unnoticed.
+    /// It holds a URL with a user, or with a query value that could be a credential.
     Doubtful,
+    /// It holds a document in which a secret could go unnoticed.
+    Unreadable,
     Secret,
 }
 
@@ -35,17 +37,29 @@ fn of_document(bytes: &[u8]) -> Sensitivity {
     let of_object = |object: Card| {
         let entries = object.root.field_items("signatures").iter();
         let headers = entries.filter_map(|entry| URL_SAFE_NO_PAD.decode(entry.get_str("protected")?).ok());
-        let found = exposure::find(object.root).into_iter().map(|found| of_kind(found.secret.kind));
+        let found = exposure::find(object.root).into_iter().map(|found| of_secret(found.text, &found.secret));
         found.chain(headers.map(|header| of_document(&header))).max().unwrap_or_default()
     };
     card::with_card(bytes, of_object)
-        .unwrap_or_else(|| of_text(&String::from_utf8_lossy(bytes)).max(Sensitivity::Doubtful))
+        .unwrap_or_else(|| of_text(&String::from_utf8_lossy(bytes)).max(Sensitivity::Unreadable))
 }
 
 fn of_text(text: &str) -> Sensitivity {
-    secrets::find(text).into_iter().map(|secret| of_kind(secret.kind)).max().unwrap_or_default()
+    secrets::find(text).iter().map(|secret| of_secret(text, secret)).max().unwrap_or_default()
 }
 
-fn of_kind(kind: Secrecy) -> Sensitivity {
-    if kind == Secrecy::Withheld { Sensitivity::Doubtful } else { Sensitivity::Secret }
+fn of_secret(text: &str, Secret { range, kind }: &Secret) -> Sensitivity {
+    let parameter = text[..range.start].strip_suffix('=').and_then(|before| before.rsplit(['?', '&']).next());
+    match parameter {
+        _ if *kind != Secrecy::Withheld => Sensitivity::Secret,
+        Some(name) if is_a_setting(name, &text[range.clone()]) => Sensitivity::None,
+        _ => Sensitivity::Doubtful,
+    }
+}
+
+/// A few short words under a harmless name, as in `lang=en`.
+fn is_a_setting(name: &str, value: &str) -> bool {
+    let is_plain = |text: &str| text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.,+".contains(&byte));
+    let has_short_words = value.split(['-', '_', '.', ',', '+']).all(|word| word.len() <= 15);
+    is_plain(name) && is_plain(value) && value.len() <= 30 && has_short_words && !secrets::is_a_credential(name, value)
 }

@@ -103,6 +103,8 @@ fn describe(error: &serde_json::Error, text: &str, offset: usize) -> String {
         "the document ends too early"
     } else if text.trim_start().starts_with("http") {
         return format!("it starts with a URL; {}", Advice::ListOfTargets);
+    } else if text.trim_start().starts_with('<') {
+        "it is a web page or other markup, where a card's JSON should be"
     } else if rest.starts_with("```") {
         "remove the Markdown fence around the JSON"
     } else if rest.starts_with("//") || rest.starts_with("/*") {

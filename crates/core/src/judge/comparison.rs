@@ -86,8 +86,9 @@ fn changes_in(capture: &Capture, settings: &Settings) -> Option<Vec<ChangeReport
     })?
 }
 
+/// Nothing is known of what such a document would have changed.
 fn whole(message: String) -> ChangeReport {
-    ChangeReport { class: Class::Breaking, pointer: String::new(), message, before: None, after: None }
+    ChangeReport { class: Class::Review, pointer: String::new(), message, before: None, after: None }
 }
 
 fn unreadable(sides: &[Side; 2]) -> Vec<ChangeReport> {

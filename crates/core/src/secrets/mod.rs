@@ -8,4 +8,4 @@ mod urls;
 pub use known::KnownSecrets;
 pub use patterns::{MASK, has_random_run, mask};
 pub(crate) use patterns::{PRIVATE_JWK_MEMBERS, Secrecy, Secret, find, is_named_secret};
-pub use urls::redact_url;
+pub use urls::{is_a_credential, redact_url};

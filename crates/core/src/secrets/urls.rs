@@ -1,6 +1,6 @@
 //! URLs as reports show them.
 
-use super::patterns::MASK;
+use super::patterns::{MASK, has_random_run};
 use url::Url;
 
 /// The URL without its user, password, query values and fragment.
@@ -17,6 +17,16 @@ pub fn redact_url(url: &Url) -> Url {
         redacted.set_query(Some(&masked.collect::<Vec<_>>().join("&")));
     }
     redacted
+}
+
+/// Whether a query parameter may carry one. LangGraph's `assistant_id` is random, and is in the card's own endpoint.
+pub fn is_a_credential(parameter: &str, value: &str) -> bool {
+    const WORDS: [&str; 12] =
+        ["auth", "code", "credential", "jwt", "key", "pass", "pw", "secret", "session", "sig", "ticket", "token"];
+    let name = parameter.to_ascii_lowercase();
+    WORDS.iter().any(|word| name.contains(word))
+        || has_random_run(parameter)
+        || (has_random_run(value) && name != "assistant_id")
 }
 
 #[cfg(test)]

@@ -17,7 +17,7 @@ struct TargetsFile {
 }
 
 /// One `[[targets]]` table. Paths are relative to the file.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct TargetSettings {
     pub target: String,

@@ -1,7 +1,7 @@
 //! JSON-RPC, in v1.0 and 0.3.
 
 use super::http::over_http;
-use crate::call::{Call, Method, new_id};
+use crate::call::{Call, Method, new_id, with_ids_of};
 use crate::channel::Channel;
 use crate::reply::{Answer, Fault, FaultType, Replies, Reply};
 use crate::wire::Request;
@@ -39,7 +39,7 @@ fn as_legacy(call: &Call) -> (String, Value) {
     let (name, params) = match call.method {
         Method::SendMessage | Method::SendStreamingMessage => {
             let part = json!({"kind": "text", "text": params["message"]["parts"][0]["text"]});
-            let message = json!({"kind": "message", "messageId": params["message"]["messageId"], "role": "user", "parts": [part]});
+            let message = with_ids_of(&params["message"], json!({"kind": "message", "role": "user", "parts": [part]}));
             let configuration =
                 json!({"blocking": params["configuration"]["returnImmediately"] != true, "acceptedOutputModes": []});
             let name = if call.method.is_stream() { "message/stream" } else { "message/send" };

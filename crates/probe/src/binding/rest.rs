@@ -1,7 +1,7 @@
 //! HTTP+JSON, in v1.0 and 0.3.
 
 use super::http::over_http;
-use crate::call::{Call, Method};
+use crate::call::{Call, Method, with_ids_of};
 use crate::channel::Channel;
 use crate::reply::{Answer, Fault, FaultType, Replies, Reply};
 use crate::wire::Request;
@@ -75,7 +75,7 @@ fn message(params: &Value, is_v1: bool) -> Value {
     if is_v1 {
         return params.clone();
     }
-    let message = json!({"messageId": params["message"]["messageId"], "role": "ROLE_USER", "content": params["message"]["parts"]});
+    let message = with_ids_of(&params["message"], json!({"role": "ROLE_USER", "content": params["message"]["parts"]}));
     json!({"message": message, "configuration": {"blocking": params["configuration"]["returnImmediately"] != true}})
 }
 

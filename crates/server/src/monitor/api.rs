@@ -1,25 +1,18 @@
 //! The monitor as JSON.
 
-use super::registration::Registration;
-use super::watch::watch;
+use super::health::{Health, Standing, Status, standings};
+use super::registration::{shown_url, shown_webhook};
 use crate::caller::Operator;
-use crate::refusal::{Refusal, Result, json, json_text, read_json, read_query};
-use crate::store::record::{Check, Monitored, Period, Status, WebhookFormat};
-use crate::{Service, Shared, now};
-use a2a_evidence_core::secrets::redact_url;
-use axum::body::Bytes;
+use crate::refusal::{Paging, Refusal, Result, json, json_text};
+use crate::store::record::{Check, CredentialSources, HookState, Monitored, Period, WebhookFormat};
+use crate::{Service, Shared, now, off_thread};
 use axum::extract::{Path, State};
-use axum::http::{StatusCode, Uri};
-use axum::response::{IntoResponse, Response};
+use axum::http::Uri;
+use axum::response::Response;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use std::time::Duration;
-
-#[derive(Deserialize)]
-struct Paging {
-    before: Option<i64>,
-    limit: Option<u32>,
-}
+use serde::Serialize;
+use std::collections::HashMap;
+use std::path::PathBuf;
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -33,70 +26,90 @@ pub struct AgentSummary {
     /// Its origin only, since a webhook's path is its secret.
     webhook: Option<String>,
     webhook_format: WebhookFormat,
+    webhook_state: Option<HookState>,
+    policy: Option<String>,
+    /// The text of its key set.
+    jwks: Option<String>,
+    require_signature: bool,
+    skip_lock: bool,
+    credentials: Option<CredentialSources>,
+    /// From the agents file.
+    policy_file: Option<PathBuf>,
+    jwks_file: Option<PathBuf>,
+    baseline_file: Option<PathBuf>,
+    health: Health,
+    /// Why it is not healthy.
+    reason: Option<String>,
+    /// Security changes.
+    unacknowledged: u32,
     status: Status,
     /// The percentage of the last day's checks that found it up.
     uptime24h: Option<f64>,
+    /// The percentage that it passed.
+    passing24h: Option<f64>,
     last_check: Option<Check>,
     /// Of the last change.
     bundle: Option<i64>,
+}
+
+impl AgentSummary {
+    fn of(standing: Standing, day: &[Period], webhook_state: Option<HookState>) -> Self {
+        let (health, reason, status) = (standing.health(), standing.reason(), standing.status());
+        let Monitored { id, agent, state, unacknowledged, .. } = standing.monitored;
+        Self {
+            url: shown_url(&agent),
+            webhook: shown_webhook(&agent),
+            name: agent.name,
+            interval_seconds: agent.interval_seconds,
+            probe: agent.probe,
+            webhook_format: agent.webhook_format,
+            policy: agent.policy,
+            jwks: agent.jwks,
+            require_signature: agent.require_signature,
+            skip_lock: agent.skip_lock,
+            credentials: agent.credentials,
+            policy_file: agent.policy_file,
+            jwks_file: agent.jwks_file,
+            baseline_file: agent.baseline_file,
+            uptime24h: Period::share(day, |period| period.up),
+            passing24h: Period::share(day, Period::passed),
+            last_check: state.last_check,
+            bundle: state.bundle,
+            id,
+            webhook_state,
+            health,
+            reason,
+            unacknowledged,
+            status,
+        }
+    }
 }
 
 pub async fn find(service: &Service, id: &str) -> Result<Monitored> {
     service.store.agent(id.parse().unwrap_or_default()).await?.ok_or_else(|| Refusal::missing("agent"))
 }
 
-fn describe(monitored: &Monitored, day: &[Period], now: i64) -> AgentSummary {
-    let agent = &monitored.agent;
-    AgentSummary {
-        id: monitored.id,
-        name: agent.name.clone(),
-        url: redact_url(&agent.url).into(),
-        interval_seconds: agent.interval_seconds,
-        probe: agent.probe,
-        webhook: agent.webhook.as_ref().map(|url| url.origin().ascii_serialization()),
-        webhook_format: agent.webhook_format,
-        status: monitored.status(now),
-        uptime24h: Period::uptime(day),
-        last_check: monitored.state.last_check.clone(),
-        bundle: monitored.state.bundle,
-    }
+pub async fn describe(service: &Service, monitored: Monitored) -> Result<Response> {
+    let now = now();
+    let day = service.store.last_days(vec![monitored.id], now).await?.remove(0);
+    let hook = service.store.hook(monitored.hook.unwrap_or_default()).await?;
+    Ok(json(&AgentSummary::of(Standing::of(service, monitored, now), &day, hook.map(|hook| hook.state))))
 }
 
 pub async fn list(State(service): Shared, _: Operator) -> Result<Response> {
     let now = now();
-    let agents = service.store.overview(now).await?;
-    Ok(json(&agents.iter().map(|(monitored, day)| describe(monitored, day, now)).collect::<Vec<_>>()))
+    let (standings, mut days) = (standings(&service, now).await?, service.store.day_totals(now).await?);
+    let hooks: HashMap<_, _> =
+        service.store.hooks().await?.into_iter().map(|hook| (Some(hook.id), hook.state)).collect();
+    let summary = move |standing: Standing| {
+        let (day, hook) = (days.remove(&standing.monitored.id), hooks.get(&standing.monitored.hook).cloned());
+        AgentSummary::of(standing, day.as_slice(), hook)
+    };
+    off_thread(move || json(&standings.into_iter().map(summary).collect::<Vec<_>>())).await
 }
 
-pub async fn add(State(service): Shared, _: Operator, body: Bytes) -> Result<Response> {
-    let agent = read_json::<Registration>(&body)?.checked(service.config.min_interval)?;
-    // A caller who hangs up must not leave an agent stored but unwatched.
-    let saved = tokio::spawn(async move {
-        let (monitored, is_new) = service.store.register(agent).await?;
-        let now = now();
-        let described = service.store.last_day(monitored.id, now).await.map(|day| describe(&monitored, &day, now));
-        watch(&service, monitored, Duration::ZERO);
-        Ok((if is_new { StatusCode::CREATED } else { StatusCode::OK }, json(&described?)).into_response())
-    });
-    saved.await.map_err(Refusal::internal)?
-}
-
-pub async fn remove(State(service): Shared, _: Operator, Path(id): Path<String>) -> Result<StatusCode> {
-    let id = find(&service, &id).await?.id;
-    let removed = tokio::spawn(async move {
-        service.store.unregister(id).await?;
-        service.watchers.stop(id);
-        Ok(StatusCode::NO_CONTENT)
-    });
-    removed.await.map_err(Refusal::internal)?
-}
-
-impl Paging {
-    /// What to start before, and how many to give.
-    fn of(uri: &Uri) -> Result<(i64, u32)> {
-        let Self { before, limit } = read_query(uri)?;
-        Ok((before.unwrap_or(i64::MAX), limit.unwrap_or(200).min(5000)))
-    }
+pub async fn get(State(service): Shared, _: Operator, Path(id): Path<String>) -> Result<Response> {
+    describe(&service, find(&service, &id).await?).await
 }
 
 pub async fn checks(State(service): Shared, _: Operator, Path(id): Path<String>, uri: Uri) -> Result<Response> {
@@ -106,7 +119,7 @@ pub async fn checks(State(service): Shared, _: Operator, Path(id): Path<String>,
 
 pub async fn events(State(service): Shared, _: Operator, Path(id): Path<String>, uri: Uri) -> Result<Response> {
     let (id, (before, limit)) = (find(&service, &id).await?.id, Paging::of(&uri)?);
-    Ok(json(&service.store.events(id, before, limit).await?))
+    Ok(json(&service.store.events(Some(id), before, limit).await?))
 }
 
 pub async fn bundle(State(service): Shared, _: Operator, Path(id): Path<String>) -> Result<Response> {

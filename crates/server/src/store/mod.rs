@@ -4,13 +4,19 @@
 //! sample in `tests/stored`.
 
 mod agents;
+mod audit;
+mod bundles;
+mod checks;
 mod database;
 mod events;
-mod history;
+mod hooks;
+mod listings;
 mod operations;
 pub mod record;
 mod reports;
 mod sql;
 
-pub use database::{OpenError, StoreError};
+pub use bundles::Packed;
+pub use database::StoreError;
+pub use listings::Listing;
 pub use operations::{Finished, Store};

@@ -21,6 +21,11 @@ pub fn all<T>(db: &Connection, sql: &str, params: impl Params, read: impl FnMut(
     db.prepare_cached(sql)?.query_map(params, read)?.collect()
 }
 
+/// The same without the rows that cannot be read, which the audit at start has named.
+pub fn readable<T>(db: &Connection, sql: &str, params: impl Params, read: fn(&Row) -> Result<T>) -> Result<Vec<T>> {
+    Ok(all(db, sql, params, |row| Ok(read(row).ok()))?.into_iter().flatten().collect())
+}
+
 pub fn first<T>(
     db: &Connection,
     sql: &str,
