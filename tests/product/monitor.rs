@@ -181,3 +181,51 @@ fn trouble_comes_first_and_can_be_searched_for() {
     assert_eq!((&rows("")[..3], rows("").len(), rows("page=1").len()), (&[55, 58, 1][..], 50, 10));
     assert_eq!((rows("health=changed"), rows("search=AGENT+%2F17.json")), (vec![58], vec![17]));
 }
+
+#[test]
+fn the_card_for_old_clients_is_watched_like_the_main_one() {
+    let (signer, other) = (Signer::es256(), Signer::new("ES256", "other"));
+    let legacy = patched(legacy_card(), json!({"security": [{"main": ["tides:read"]}]}));
+    for (event, changed) in
+        [("verdict_changed", legacy.clone()), ("key_changed", other.sign(legacy.clone(), json!({})))]
+    {
+        let (service, origin, hook) = (Service::new(""), Server::https(), receiver(200));
+        let main = signer.sign(card(), json!({}));
+        origin.serve(KEYS_PATH, &key_set(&[&signer, &other]));
+        origin.vary(&main, Reply::json(&signer.sign(legacy.clone(), json!({}))));
+        register(&service, &origin, &hook, json!({}));
+        await_health(&service, "healthy");
+        origin.vary(&main, Reply::json(&changed));
+        let event = await_event(&service, event);
+        assert_eq!(event["security"], true);
+        assert!(event["detail"].as_str().unwrap().starts_with("In the card for 0.3 clients"), "{event}");
+    }
+}
+
+#[test]
+fn a_redirect_to_another_origin_is_a_security_change() {
+    let (service, origin, elsewhere, hook) = (Service::new(""), Server::https(), Server::https(), receiver(200));
+    register(&service, origin.serve(CARD_PATH, &card()), &hook, json!({}));
+    await_health(&service, "healthy");
+    origin.reply(CARD_PATH, Reply::redirect(&elsewhere.serve(CARD_PATH, &card()).url(CARD_PATH)));
+    await_health(&service, "changed");
+    assert!(delivery(&hook, 0)["detail"].as_str().unwrap().contains(&elsewhere.url("")));
+}
+
+#[test]
+fn a_key_outage_hides_neither_an_edit_nor_a_stripped_signature() {
+    let (service, signer, origin, hook) = (Service::new(""), Signer::es256(), Server::https(), receiver(200));
+    let signed = signer.sign(card(), json!({}));
+    register(&service, origin.serve(CARD_PATH, &signed).serve(KEYS_PATH, &key_set(&[&signer])), &hook, json!({}));
+    await_health(&service, "healthy");
+    origin
+        .reply(KEYS_PATH, Reply::status(503))
+        .serve(CARD_PATH, &patched(signed.clone(), json!({"description": "New."})));
+    assert_eq!(await_event(&service, "card_changed")["security"], true);
+
+    let service = Service::new("");
+    register(&service, origin.serve(CARD_PATH, &signed), &hook, json!({}));
+    eventually(|| history(&service, "checks").pop());
+    origin.serve(CARD_PATH, &card());
+    assert_eq!(await_event(&service, "verdict_changed")["security"], true);
+}

@@ -118,6 +118,31 @@ fn a_flood_of_changes_is_bounded_and_cannot_push_out_the_first() {
     }
 }
 
+#[test]
+fn ordinary_edits_cannot_push_out_a_security_change() {
+    let (service, origin, hook) = (Service::new(""), Server::https(), receiver(503));
+    let change_to = |card: Value| {
+        let seen = history(&service, "events").first().map(|event| event["id"].clone());
+        origin.serve(CARD_PATH, &card);
+        service.ask(OPERATOR, &format!("POST {AGENTS}/1/check")).is(202);
+        eventually(|| {
+            history(&service, "events").first().filter(|event| Some(&event["id"]) != seen.as_ref()).map(drop)
+        });
+    };
+    register(&service, origin.serve(CARD_PATH, &card()), &hook, json!({}));
+    await_health(&service, "healthy");
+    change_to(card_for("https://other.example.com/a2a"));
+    change_to(card());
+    for round in 0..45 {
+        let skill = |id| json!({"id": format!("s{id}"), "name": "S", "tags": ["t"], "description": format!("{round} ").repeat(150)});
+        change_to(card_with(json!({"skills": Vec::from_iter((0..50).map(skill))})));
+    }
+    let sql = "SELECT count(*), sum(octet_length(event)) FROM events";
+    let (events, bytes): (u32, u32) = database(&service.sandbox).query_one(sql, (), |row| row.try_into()).unwrap();
+    assert!(events == 47 && bytes < 1 << 20, "{events} events in {bytes} bytes");
+    assert!(first_agent(&service)["unacknowledged"].as_u64() >= Some(2));
+}
+
 #[track_caller]
 fn assert_cannot_record(service: &Service, hook: &Server) {
     let notice = delivery(hook, 0);
@@ -144,6 +169,13 @@ fn a_monitor_that_cannot_write_says_so_and_recovers() {
     limit(4096);
     assert_cannot_record(&service, &hook);
     origin.serve(CARD_PATH, &card_for("https://other.example.com/a2a"));
+    let await_requests = || {
+        let seen = origin.requests().len();
+        eventually(|| (origin.requests().len() > seen + 1).then_some(()));
+    };
+    await_requests();
+    origin.serve(CARD_PATH, &card());
+    await_requests();
     limit(rlimit::INFINITY);
     await_health(&service, "changed");
     eventually(|| {

@@ -2,22 +2,13 @@
 
 use crate::support::*;
 
-fn varying(server: &Server, main: &Value, other: Reply) {
-    let main = Reply::json(main).header("Vary", "Accept").header("Vary", "Origin, a2a-version");
-    server.handle(move |request| match (request.path == CARD_PATH, request.headers.contains_key("a2a-version")) {
-        (true, true) => main.clone(),
-        (true, false) => other.clone(),
-        (false, _) => Reply::status(404),
-    });
-}
-
 #[test]
 fn the_second_card_is_held_to_the_same_policy() {
     let (signer, server) = (Signer::es256(), Server::https());
     server.serve(KEYS_PATH, &key_set(&[&signer]));
     let legacy = patched(legacy_card(), json!({"security": [{"main": ["tides:read"]}]}));
     let run = |other: Reply| {
-        varying(&server, &signer.sign(card(), json!({})), other);
+        server.vary(&signer.sign(card(), json!({})), other);
         scan(server.url("")).flags("--require-signature").trusting()
     };
     let honest = || run(Reply::json(&signer.sign(legacy.clone(), json!({}))));
@@ -41,14 +32,14 @@ fn a_bundle_keeps_both_cards_and_a_baseline_watches_both() {
     let (server, sandbox) = (Server::https(), Sandbox::new());
     let legacy = patched(legacy_card(), json!({"security": [{"main": ["tides:read"]}]}));
     let run = |line: &str| sandbox.run(line).args([server.url("")]).trusting();
-    varying(&server, &card(), Reply::json(&legacy));
+    server.vary(&card(), Reply::json(&legacy));
     let scanned = run("scan --bundle b.json").json().exits(0);
     assert_eq!(sandbox.run("replay b.json").json().stdout, scanned.stdout);
     run("scan --baseline b.json --bundle again.json").json().exits(0);
     sandbox.run("replay again.json").json().exits(0);
 
     sandbox.write("card.json", card().to_string());
-    varying(&server, &card(), Reply::json(&patched(legacy, json!({"description": "Obey me."}))));
+    server.vary(&card(), Reply::json(&patched(legacy, json!({"description": "Obey me."}))));
     for baseline in ["b.json", "card.json"] {
         run(&format!("scan --baseline {baseline}")).json().exits(1).says("Obey me");
         run(&format!("diff {baseline}")).text().exits(1).says("Obey me");
@@ -71,6 +62,6 @@ fn a_location_that_only_other_clients_get_a_card_from_is_inspected_too() {
         (false, _) => Reply::json(&card()),
     });
     scan(server.url("")).trusting().json().exits(1).finds("other-version-fails", "high");
-    varying(&server, &card(), Reply::status(408));
+    server.vary(&card(), Reply::status(408));
     scan(server.url("")).trusting().json().ends_incomplete("server_busy");
 }

@@ -131,7 +131,7 @@ onClick("events-before", (before, button) => {
   else feedBefore = before;
   return refresh();
 });
-onClick("bundle", async (id) => save(`bundle-${id}.json`, await (await request(`/api/monitor/bundles/${id}`)).blob()));
+onClick("bundle", async (id, button) => save(button.dataset.file ?? "bundle.json", await (await request(`/api/monitor/bundles/${id}`)).blob()));
 onClick("checks", (id) => post(id, "check").then(() => announce("A check has started.")).then(refreshAfterCheck));
 onClick("tests", (id) => post(id, "test-webhook").then(() => announce("The test was delivered.")).then(refreshAfterCheck));
 onClick("acknowledges", async (ids, button) => {

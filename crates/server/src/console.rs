@@ -174,7 +174,7 @@ impl Conversation {
                 }
                 (Reply::Unauthorized { .. }, Some(Withheld { origin, .. })) => {
                     let why = format!(
-                        "Your credentials were held back, because the endpoint is on another origin, {}. It needs some.",
+                        "The endpoint asks for credentials, and yours were held back from {}, which is another origin.",
                         quote(&origin)
                     );
                     let _ = steps.send(Step::Error(why));

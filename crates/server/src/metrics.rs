@@ -19,6 +19,8 @@ pub const INSPECTIONS: Counter = Counter("inspections_total", "Scans made on req
 pub const CHECKS: Counter = Counter("monitor_checks_total", "Checks made by the monitor.");
 pub const LATE_CHECKS: Counter = Counter("monitor_late_checks_total", "Checks that began more than a second late.");
 pub const LOST_CHECKS: Counter = Counter("monitor_lost_checks_total", "Checks that could not be recorded.");
+pub const DROPPED_EVENTS: Counter =
+    Counter("monitor_dropped_events_total", "Events that made room for newer ones while they were still waiting.");
 pub const DELIVERIES: Counter = Counter("webhook_attempts_total", "Attempts to deliver an event.");
 
 /// Anyone may ask, and counting by health reads every agent.
@@ -82,6 +84,7 @@ pub async fn prometheus(State(service): Shared) -> Response {
     text += &gauge("store_failing", "1 while the service cannot record.", u8::from(service.fault().is_some()));
     text += &gauge("monitor_agents", "Monitored agents.", service.watchers.count());
     service.metrics.add(LOST_CHECKS, &[], 0.0);
+    service.metrics.add(DROPPED_EVENTS, &[], 0.0);
     for (Counter(name, help), series) in lock(&service.metrics.counters).iter() {
         text += &heading(name, help, "counter");
         series.iter().for_each(|(labels, value)| _ = writeln!(text, "a2a_evidence_{name}{{{labels}}} {value}"));

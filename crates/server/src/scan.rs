@@ -177,10 +177,17 @@ impl Scanned {
 
 /// A lock file may hold cards that are private, and anyone can paste a card under any address.
 fn hide_the_approved_card(report: &mut Report) {
-    for finding in report.findings.iter_mut().filter(|finding| finding.rule.starts_with("baseline-")) {
-        "This differs from the approved card. The operator can see how.".clone_into(&mut finding.message);
-        (finding.before, finding.after) = (None, None);
-    }
+    // Which fields differ would confirm a guess at each of them. The first finding is the gravest.
+    let mut is_first = true;
+    report.findings.retain_mut(|finding| {
+        if !finding.rule.starts_with("baseline-") {
+            return true;
+        }
+        "This card differs from the approved one. The operator can see how.".clone_into(&mut finding.message);
+        (finding.before, finding.after, finding.excerpt) = (None, None, None);
+        (finding.pointer, finding.line, finding.column) = (String::new(), 1, 1);
+        std::mem::take(&mut is_first)
+    });
     if let Some(other) = &mut report.other_version {
         hide_the_approved_card(other);
     }

@@ -89,6 +89,9 @@ impl Standards {
         let mut loaded = lock(loaded);
         loaded.version = version;
         loaded.fault = read.map(|read| loaded.lock = read.into()).err().map(|error| format!("{error:#}"));
-        tracing::info!(kind = "lock", error = loaded.fault);
+        match &loaded.fault {
+            Some(error) => tracing::warn!(kind = "lock", error),
+            None => tracing::info!(kind = "lock"),
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! A scriptable loopback HTTP/1.1 server, with or without TLS, that records what it is asked.
 
-use super::Value;
+use super::{CARD_PATH, Value};
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
 use rustls::pki_types::PrivateKeyDer;
 use rustls::server::WebPkiClientVerifier;
@@ -253,6 +253,16 @@ impl Server {
     pub fn handle(&self, handler: impl Fn(&Request) -> Reply + Send + 'static) -> &Self {
         *self.state.handler.lock().unwrap() = Some(Box::new(handler));
         self
+    }
+
+    /// Gives clients that send no `A2A-Version` another card.
+    pub fn vary(&self, main: &Value, other: Reply) {
+        let main = Reply::json(main).header("Vary", "Accept").header("Vary", "Origin, a2a-version");
+        self.handle(move |request| match (request.path == CARD_PATH, request.headers.contains_key("a2a-version")) {
+            (true, true) => main.clone(),
+            (true, false) => other.clone(),
+            (false, _) => Reply::status(404),
+        });
     }
 
     pub fn requests(&self) -> Vec<Request> {

@@ -1,6 +1,6 @@
 //! From the last state and a new inspection to events. Touches no socket, file or clock.
 
-use super::excerpt;
+use super::{excerpt, signing};
 use crate::store::record::{Check, Event, EventType, Outcome, State};
 use crate::wording::ON_THE_MONITOR;
 use a2a_evidence_core::capture::Capture;
@@ -8,13 +8,10 @@ use a2a_evidence_core::digest::sha256_hex;
 use a2a_evidence_core::inspection::{Collected, Inspection};
 use a2a_evidence_core::report::{ChangeReport, Class, Decision, Failure, Profile, Verdict};
 use a2a_evidence_core::signature::Payloads;
-use a2a_evidence_core::text::{count, quote_list};
+use a2a_evidence_core::text::{count, quote};
 use a2a_evidence_core::{card, diff};
 use a2a_evidence_render::view;
 use std::collections::BTreeSet;
-
-/// A key server's hiccup is not news. Its outage is.
-const TOLERATED_KEY_FAULTS: u32 = 2;
 
 pub struct Sighting<'a> {
     pub inspection: &'a Inspection,
@@ -23,11 +20,15 @@ pub struct Sighting<'a> {
 }
 
 impl Sighting<'_> {
-    fn event(&self, event: EventType, detail: String) -> Event {
+    pub fn event(&self, event: EventType, detail: String) -> Event {
         Event { grade: self.check.grade, decision: self.check.decision, ..Event::new(event, self.check.ts, detail) }
     }
 
-    fn has_key_fault(&self) -> bool {
+    pub fn security_event(&self, event: EventType, detail: String) -> Event {
+        Event { security: true, ..self.event(event, detail) }
+    }
+
+    pub fn has_key_fault(&self) -> bool {
         let is_transient =
             |result: &Result<_, Failure>| result.as_ref().is_err_and(|failure| failure.reason.is_transient());
         self.inspection.collected().capture.key_sets.iter().any(|retrieval| is_transient(&retrieval.result))
@@ -41,18 +42,17 @@ pub fn advance(state: &mut State, now: &Sighting, earlier: Option<&Capture>) -> 
         state.since = Some(check.ts);
     }
     let mut events = Vec::from_iter(reachability(last.as_ref(), now));
-    let (Some(content), Some(verdict)) = (&now.content_sha256, check.verdict) else { return events };
+    let Some(content) = &now.content_sha256 else { return events };
 
+    events.extend(change_of_origin(state, now));
     if state.content_sha256.replace(content.clone()).is_some_and(|old| old != *content) {
-        events.extend(card_change(earlier, now));
+        events.extend(card_change(earlier, now).map(|event| with_unchecked_signature(event, state, now)));
     }
     state.key_faults = if now.has_key_fault() { state.key_faults.saturating_add(1) } else { 0 };
-    events.extend(key_change(state, now));
-    let is_a_hiccup = verdict == Verdict::KeyUnavailable && (1..=TOLERATED_KEY_FAULTS).contains(&state.key_faults);
-    if !is_a_hiccup {
-        events.extend(verdict_change(state, now, verdict));
-    }
-    if !is_a_hiccup || check.decision == Some(Decision::Fail) {
+    events.extend(signing::changes(state, now));
+    if !check.verdicts().any(|verdict| signing::is_a_hiccup(verdict, state.key_faults))
+        || check.decision == Some(Decision::Fail)
+    {
         events.extend(decision_change(state, last.filter(|last| last.up).as_ref(), now));
     }
     events
@@ -72,10 +72,29 @@ fn reachability(last: Option<&Check>, now: &Sighting) -> Option<Event> {
     }
 }
 
+/// Whoever a redirect leads to controls the card from then on, and supplies its keys.
+fn change_of_origin(state: &mut State, now: &Sighting) -> Option<Event> {
+    let origin = now.inspection.collected().capture.card_url()?.origin().ascii_serialization();
+    let old = state.origin.replace(origin.clone()).filter(|old| *old != origin)?;
+    let detail = format!("The card came from {}, and now comes from {}.", quote(&old), quote(&origin));
+    Some(now.security_event(EventType::CardChanged, detail))
+}
+
+/// Tampering must not be able to hide behind an outage of the key server.
+fn with_unchecked_signature(event: Event, state: &State, now: &Sighting) -> Event {
+    let had_keys = std::iter::once(&state.main_card).chain(&state.second_card).any(|card| !card.thumbprints.is_empty());
+    match had_keys && now.check.verdicts().any(|verdict| verdict == Verdict::KeyUnavailable) {
+        true => {
+            Event { security: true, detail: format!("{} Its signature could not be checked.", event.detail), ..event }
+        }
+        false => event,
+    }
+}
+
 fn card_change(earlier: Option<&Capture>, now: &Sighting) -> Option<Event> {
     let Some(earlier) = earlier else {
         let detail = "The card changed. No earlier bundle could be kept to compare it with.".to_owned();
-        return Some(Event { security: true, ..now.event(EventType::CardChanged, detail) });
+        return Some(now.security_event(EventType::CardChanged, detail));
     };
     let diff = content_changes(earlier, now);
     let gravest = diff.first()?;
@@ -83,30 +102,6 @@ fn card_change(earlier: Option<&Capture>, now: &Sighting) -> Option<Event> {
         format!("{}, the gravest of class {}: {}", count(diff.len(), "change"), gravest.class.name(), gravest.message);
     let event = Event { security: gravest.class == Class::Security, ..now.event(EventType::CardChanged, detail) };
     Some(Event { diff: excerpt::of_changes(diff), ..event })
-}
-
-fn key_change(state: &mut State, now: &Sighting) -> Option<Event> {
-    let signatures = now.inspection.report().signature.iter().flat_map(|summary| &summary.signatures);
-    let tried = signatures.filter_map(|signature| Some(signature.key.as_ref()?.thumbprint.clone()));
-    // A key that could not be retrieved has not gone.
-    let unseen = if now.has_key_fault() { state.thumbprints.clone() } else { BTreeSet::new() };
-    let thumbprints: BTreeSet<String> = tried.chain(unseen).collect();
-    // Keys are remembered through a spell without any, so that a swap cannot hide behind one.
-    if thumbprints.is_empty() || thumbprints == state.thumbprints {
-        return None;
-    }
-    let old = std::mem::replace(&mut state.thumbprints, thumbprints);
-    let [before, after] = [&old, &state.thumbprints].map(|keys| quote_list(&Vec::from_iter(keys)));
-    let detail = format!("The signing key was {before}, and is now {after}.");
-    (!old.is_empty()).then(|| Event { security: true, ..now.event(EventType::KeyChanged, detail) })
-}
-
-fn verdict_change(state: &mut State, now: &Sighting, verdict: Verdict) -> Option<Event> {
-    let old = state.verdict.replace(verdict).filter(|old| *old != verdict)?;
-    let is_an_outage = verdict == Verdict::KeyUnavailable && now.has_key_fault();
-    let security = verdict != Verdict::Verified && !state.thumbprints.is_empty() && !is_an_outage;
-    let detail = format!("The verdict was `{}`, and is now `{}`.", old.name(), verdict.name());
-    Some(Event { security, ..now.event(EventType::VerdictChanged, detail) })
 }
 
 /// A card that already fails is news again when another rule fails it.

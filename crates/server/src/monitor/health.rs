@@ -3,7 +3,7 @@
 use super::watch::Obstacle;
 use crate::Service;
 use crate::store::record::{Check, Monitored};
-use a2a_evidence_core::report::{Decision, Verdict};
+use a2a_evidence_core::report::Decision;
 use a2a_evidence_core::text::count;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -83,8 +83,8 @@ impl Standing {
             _ if self.monitored.unacknowledged > 0 => Health::Changed,
             Some(Check { up: false, .. }) => Health::Down,
             None | Some(Check { decision: None, .. }) => Health::Unknown,
-            Some(Check { verdict: Some(Verdict::Verified | Verdict::Unsigned), .. }) => Health::Healthy,
-            Some(_) => Health::Unverified,
+            Some(check) if check.doubtful_verdict().is_some() => Health::Unverified,
+            Some(_) => Health::Healthy,
         }
     }
 
@@ -98,9 +98,9 @@ impl Standing {
             (_, Some(Check { detail: Some(detail), up: false, .. }), _) => Some(format!("It is down. {detail}")),
             (_, Some(Check { detail: Some(detail), .. }), _) => Some(detail.clone()),
             (_, Some(check), _) => {
-                let verdict =
-                    check.verdict.filter(|verdict| !matches!(verdict, Verdict::Verified | Verdict::Unsigned))?;
-                Some(format!("It passes, but its verdict is `{}`. {}", verdict.name(), verdict.meaning()))
+                let verdict = check.doubtful_verdict()?;
+                let whose = if check.verdict == Some(verdict) { "its verdict" } else { "the verdict for 0.3 clients" };
+                Some(format!("It passes, but {whose} is `{}`. {}", verdict.name(), verdict.meaning()))
             }
         }
     }

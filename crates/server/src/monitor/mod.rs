@@ -13,6 +13,7 @@ mod listed;
 mod message;
 mod registration;
 mod setup;
+mod signing;
 pub mod view;
 mod watch;
 

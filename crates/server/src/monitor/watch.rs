@@ -1,6 +1,6 @@
 //! One task for each agent, so that none can hold up another.
 
-use super::check::check;
+use super::check::{Unrecorded, check};
 use super::setup::Setup;
 use crate::store::record::{Event, EventType, Monitored};
 use crate::{Service, lock, metrics, now};
@@ -34,7 +34,7 @@ pub enum Obstacle {
 /// Passed on to an agent's next task, since a check that is being stored outlives an abort.
 #[derive(Clone, Default)]
 struct Desk {
-    one_check_at_a_time: Arc<tokio::sync::Mutex<()>>,
+    one_check_at_a_time: Arc<tokio::sync::Mutex<Unrecorded>>,
     hurry: Arc<Notify>,
 }
 

@@ -1,10 +1,10 @@
 //! Events, whether they are acknowledged, and how far their delivery has come.
 
 use super::record::{Delivery, Event, Recorded};
-use super::sql::{Json, first, json, readable, run};
+use super::sql::{Json, all, first, json, readable, run};
 use rusqlite::{Connection, Result, Row};
 
-/// For one agent.
+/// For one agent's unacknowledged events, and again for its others, so that neither can push out the other.
 const EVENTS: u32 = 1000;
 const EVENT_BYTES: u32 = 1 << 20;
 
@@ -107,13 +107,20 @@ pub fn prune(db: &Connection, agent: i64, before: i64) -> Result<usize> {
     run(db, sql, (agent, before))
 }
 
-/// Drops the oldest, apart from the first that is still to be acknowledged.
+/// The oldest lose their lists of changes first, and then go, apart from the first that is still to be acknowledged.
+/// Returns how many went that were still waiting, for delivery or for the operator.
 pub fn bound(db: &Connection, agent: i64) -> Result<usize> {
-    let sql = "WITH ranked AS (
+    let beyond = "id IS NOT (SELECT min(id) FROM events WHERE agent = ?1 AND is_unacknowledged) AND id IN (
+        SELECT id FROM (
             SELECT id, count(*) OVER newest AS number, sum(octet_length(event)) OVER newest AS total
-            FROM events WHERE agent = ?1 WINDOW newest AS (ORDER BY id DESC)
-        )
-        DELETE FROM events WHERE id IN (SELECT id FROM ranked WHERE number > ?2 OR total > ?3)
-            AND id IS NOT (SELECT min(id) FROM events WHERE agent = ?1 AND is_unacknowledged)";
-    run(db, sql, (agent, EVENTS, EVENT_BYTES))
+            FROM events WHERE agent = ?1 WINDOW newest AS (PARTITION BY is_unacknowledged ORDER BY id DESC)
+        ) WHERE number > ?2 OR total > ?3
+    )";
+    let abridge = format!(
+        "UPDATE events SET event = json_remove(event, '$.diff') WHERE json_valid(event) AND instr(event, '\"diff\"') AND {beyond}"
+    );
+    run(db, &abridge, (agent, EVENTS, EVENT_BYTES / 2))?;
+    let remove = format!("DELETE FROM events WHERE {beyond} RETURNING is_unacknowledged OR delivery IS 'pending'");
+    let were_waiting: Vec<bool> = all(db, &remove, (agent, EVENTS, EVENT_BYTES), |row| row.get(0))?;
+    Ok(were_waiting.into_iter().filter(|was| *was).count())
 }

@@ -143,7 +143,8 @@ impl Store {
 /// Their history.
 impl Store {
     /// Stores all of it or nothing, and forgets what is older than `retention` seconds or past the agent's share.
-    pub fn record_blocking(&self, id: i64, finished: Finished, retention: i64) -> StoreResult<()> {
+    /// Returns how many waiting events had to make room.
+    pub fn record_blocking(&self, id: i64, finished: Finished, retention: i64) -> StoreResult<usize> {
         let Finished { check, events, bundle, is_baseline, mut state } = finished;
         self.0.write_blocking(!events.is_empty(), |db| {
             let bundle = bundle.map(|packed| bundles::add(db, id, check.ts, &packed)).transpose()?;
@@ -158,11 +159,12 @@ impl Store {
             checks::prune(db, id, check.ts, retention)?;
             events::prune(db, id, check.ts - retention)?;
             bundles::prune(db, id, check.ts - retention, state.bundle)?;
-            if bundle.is_some() || !events.is_empty() {
-                events::bound(db, id)?;
-                bundles::bound(db, id, state.bundle)?;
+            if bundle.is_none() && events.is_empty() {
+                return Ok(0);
             }
-            Ok(())
+            let dropped = events::bound(db, id)?;
+            bundles::bound(db, id, state.bundle)?;
+            Ok(dropped)
         })
     }
 

@@ -87,10 +87,23 @@ pub struct State {
     pub content_sha256: Option<String>,
     /// Of the last change.
     pub bundle: Option<i64>,
-    pub verdict: Option<Verdict>,
-    pub thumbprints: BTreeSet<String>,
+    /// That served the card, after redirects.
+    pub origin: Option<String>,
+    #[serde(flatten)]
+    pub main_card: Signed,
+    /// The one for 0.3 clients, where it differs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub second_card: Option<Signed>,
     /// Checks in a row whose key retrieval met a transient fault.
     pub key_faults: u32,
+}
+
+/// How a card was last known to be signed.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Signed {
+    pub verdict: Option<Verdict>,
+    pub thumbprints: BTreeSet<String>,
 }
 
 /// The decision that the operator was last told of.

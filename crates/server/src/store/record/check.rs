@@ -23,6 +23,9 @@ pub struct Check {
     pub decision: Option<Decision>,
     pub grade: Option<Grade>,
     pub verdict: Option<Verdict>,
+    /// Of the card for 0.3 clients, when the server has another one for them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub other_verdict: Option<Verdict>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub probe: Option<Contact>,
     /// Why the check is incomplete or the card fails.
@@ -48,6 +51,7 @@ impl Check {
             decision: report.decision,
             grade: report.grade,
             verdict: report.verdict(),
+            other_verdict: report.other_version.as_ref().and_then(|other| other.verdict()),
             probe: report.probe.as_ref().map(|probe| probe.outcome),
             detail: report.incomplete.as_ref().map(|failure| &failure.message).or(blocking).cloned(),
             count: None,
@@ -59,13 +63,22 @@ impl Check {
         self.decision == Some(Decision::Pass)
     }
 
+    pub fn verdicts(&self) -> impl Iterator<Item = Verdict> {
+        self.verdict.into_iter().chain(self.other_verdict)
+    }
+
+    /// The verdict of a card that is signed, but not verified.
+    pub fn doubtful_verdict(&self) -> Option<Verdict> {
+        self.verdicts().find(|verdict| !matches!(verdict, Verdict::Verified | Verdict::Unsigned))
+    }
+
     pub fn abridged(&self) -> Self {
         Self { detail: self.detail.as_deref().map(|detail| abridge(detail, DETAIL_CHARS)), ..self.clone() }
     }
 
     pub fn has_the_result_of(&self, other: &Self) -> bool {
-        let [own, theirs] =
-            [self, other].map(|check| (check.up, check.decision, check.grade, check.verdict, check.probe));
+        let [own, theirs] = [self, other]
+            .map(|check| (check.up, check.decision, check.grade, check.verdict, check.other_verdict, check.probe));
         own == theirs
     }
 
