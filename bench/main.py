@@ -108,8 +108,8 @@ def peers() -> None:
     table("Work", "Peer", "Its time", "a2a-evidence", "Times faster")
     cards = [f"cards/{number}.json" for number in range(FILES)]
     verifiers = {
-        "`@a2a-js/sdk`, verification alone": ["node", str(REPOSITORY / "interop/sdk_verify.js"), "jwks.json"],
-        "`a2a-sdk`, verification alone": [sys.executable, str(REPOSITORY / "interop/sdk_verify.py"), "jwks.json"],
+        "`@a2a-js/sdk`, verification alone": ["node", str(REPOSITORY / "bench/sdk_verify.js"), "jwks.json"],
+        "`a2a-sdk`, verification alone": [sys.executable, str(REPOSITORY / "bench/sdk_verify.py"), "jwks.json"],
     }
     for name, verifier in verifiers.items():
         if json.loads(output_of([*verifier, cards[0]])) != [True]:
@@ -179,10 +179,39 @@ def shapes() -> None:
         )
 
 
+def fixing() -> None:
+    """`fix` beside one `scan` of the same card."""
+
+    def untidy(skills: int) -> dict[str, Any]:
+        faults: dict[str, Any] = {
+            "input_modes": "text",
+            "outputModes": ["json"],
+            "examples": None,
+            "security": [{"main": []}],
+        }
+        skill = {"name": "A", "description": "A.", "tags": ["a"]} | faults
+        return card(1) | {"skills": [skill | {"id": str(number)} for number in range(skills)]}
+
+    legacy = {name: value for name, value in card(2000).items() if name != "supportedInterfaces"}
+    cases = {
+        "A healthy card": (card(), ""),
+        "5 findings, in three layers": (untidy(1), ""),
+        "10,000 findings, in three layers": (untidy(2000), ""),
+        "10,000 modes": (card(1) | {"defaultInputModes": ["text"] * 10_000}, ""),
+        "512 KiB, healthy": (card(2000), ""),
+        "512 KiB, `--to 1.0`": (legacy | {"url": "https://agent.example.com/a2a"}, "--to 1.0"),
+    }
+    table("CPU", "`scan`", "`fix`", "Scans")
+    for name, (content, flags) in cases.items():
+        Path("untidy.json").write_text(json.dumps(content))
+        scan, fix = side_by_side(tool("scan untidy.json"), tool(f"fix untidy.json {flags}"), runs=15, most_exit=1)
+        row(name, f"{scan.cpu:.1f} ms", f"{fix.cpu:.1f} ms", f"{fix.cpu / scan.cpu:.1f}")
+
+
 def main() -> None:
     sections = [
         section
-        for section in (goals, locked, peers, packages, service, monitor, shapes, memory)
+        for section in (goals, locked, peers, packages, service, monitor, shapes, fixing, memory)
         if section.__name__ in sys.argv[1:] or not sys.argv[1:]
     ]
     with tempfile.TemporaryDirectory() as folder:

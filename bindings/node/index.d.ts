@@ -110,6 +110,8 @@ export class Rejected extends Error {
 }
 
 export interface SignerOptions {
+  /** For encrypted PEM. */
+  passphrase?: string;
   /** The key's ID. The default is its thumbprint. */
   kid?: string;
   /** Where you publish `jwks`, if not at `/.well-known/jwks.json`. It must be on the card's origin. */
@@ -125,7 +127,7 @@ export interface SignedCard {
 
 /** Signs cards with one key. */
 export class Signer {
-  /** @param key A P-256, P-384, Ed25519 or RSA private key, as PEM text. */
+  /** @param key A P-256, P-384, Ed25519 or RSA private key, as the text of PEM or a JWK. */
   constructor(key: Text, options?: SignerOptions);
   readonly kid: string;
   /** The text of the public key set. */

@@ -49,7 +49,7 @@ fn card(bytes: &[u8]) {
     if inspect(&fuzzed, &INSPECTOR.policy) == Some(Verdict::Verified) {
         assert!(changes.iter().all(|change| change.pointer == "/signatures"), "{changes:?}");
     }
-    if card::with_card(bytes, |card| card.other_kind()) == Some(None) {
+    if card::with_card(bytes, |card| card.other_document().is_none()) == Some(true) {
         assert!(compare(&fuzzed, &fuzzed, &INSPECTOR.policy).changes.unwrap().is_empty());
     }
 }

@@ -3,12 +3,12 @@
 use super::earlier::stated_at;
 use super::files::{cannot_write, check_replaceable, create_stream, write_file};
 use super::outcome::{refuse, tell};
-use super::publish::load_private_key;
+use super::signer::SignerOptions;
 use a2a_evidence_core::digest::sha256_hex;
 use a2a_evidence_core::evidence::attestation;
 use a2a_evidence_core::evidence::sensitivity::{Sensitivity, sensitivity};
 use a2a_evidence_core::inspection::Inspection;
-use a2a_evidence_core::publish::PrivateKey;
+use a2a_evidence_core::publish::Signer;
 use a2a_evidence_core::report::{Report, Verdict};
 use a2a_evidence_core::text;
 use anyhow::{Context, Result};
@@ -17,6 +17,8 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
+
+const CANNOT_ATTEST: &str = "cannot sign the attestation";
 
 #[derive(Args)]
 #[command(next_help_heading = "Evidence")]
@@ -30,29 +32,38 @@ pub struct EvidenceOptions {
     /// Hold each target to its entry in this lock file; without targets, scan all entries
     #[arg(long, value_name = "FILE", conflicts_with = "baseline")]
     pub lock: Option<PathBuf>,
-    /// Sign the report with this key, and print it as an in-toto attestation
-    #[arg(long, value_name = "KEY.pem")]
-    pub attest: Option<PathBuf>,
+    /// Sign the report, and print it as an in-toto attestation; the key is this file, --key-env or --signer-command
+    #[arg(long, value_name = "KEY")]
+    attest: Option<Option<PathBuf>>,
+    #[command(flatten)]
+    signer: SignerOptions,
     /// Write the attestation here, and print the report as usual
-    #[arg(long, value_name = "PATH", requires = "attest")]
+    #[arg(long, value_name = "PATH")]
     pub attestation: Option<PathBuf>,
 }
 
 pub struct Evidence {
     bundle: Option<PathBuf>,
-    attester: Option<PrivateKey>,
+    attester: Option<Box<dyn Signer>>,
     attestation: Option<PathBuf>,
 }
 
 /// A bundle for each target in a folder, and attestations one a line in a file.
 pub struct FleetEvidence {
     folder: Option<PathBuf>,
-    attestations: Option<(PrivateKey, PathBuf, Mutex<File>)>,
+    attestations: Option<(Box<dyn Signer>, PathBuf, Mutex<File>)>,
 }
 
 impl EvidenceOptions {
+    pub fn key_files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.attest.iter().flatten().chain(&self.signer.public_key)
+    }
+
     pub fn load(&self) -> Result<Evidence> {
-        let attester = self.attest.as_deref().map(load_private_key).transpose()?;
+        let attester = self.signer.load(self.attest.as_ref().and_then(Option::as_deref), None)?;
+        if attester.is_none() && (self.attest.is_some() || self.attestation.is_some()) {
+            return refuse("an attestation needs a key: give --attest KEY, --key-env or --signer-command");
+        }
         Ok(Evidence { bundle: self.bundle.clone(), attester, attestation: self.attestation.clone() })
     }
 }
@@ -65,11 +76,14 @@ impl Evidence {
     /// Writes the attestation to its file, or returns it to be printed in place of the report.
     pub fn attest(&self, report: &Report, bundle_sha256: Option<String>) -> Result<Option<String>> {
         let Some(key) = &self.attester else { return Ok(None) };
-        match (attestation::attest(report, bundle_sha256, key), &self.attestation) {
+        let envelope = attestation::attest(report, bundle_sha256, &**key);
+        if !matches!(envelope, Ok(Some(_))) {
+            // An earlier run's envelope must not be taken for this one's.
+            self.attestation.iter().filter(|path| path.is_file()).try_for_each(|path| write_file(path, b""))?;
+        }
+        match (envelope.context(CANNOT_ATTEST)?, &self.attestation) {
             (Some(envelope), Some(path)) => write_file(path, envelope.as_bytes()).map(|()| None),
-            (None, path) => {
-                // An earlier run's envelope must not be taken for this one's.
-                path.iter().filter(|path| path.is_file()).try_for_each(|path| write_file(path, b""))?;
+            (None, _) => {
                 tell("warning: no card was retrieved, so there is no attestation.");
                 Ok(None)
             }
@@ -98,7 +112,7 @@ impl Evidence {
 
     pub fn for_fleet(self) -> Result<FleetEvidence> {
         self.bundle.iter().try_for_each(|folder| fs::create_dir_all(folder).with_context(|| cannot_write(folder)))?;
-        let open = |(key, path): (PrivateKey, PathBuf)| -> Result<_> {
+        let open = |(key, path): (_, PathBuf)| -> Result<_> {
             let file = create_stream(&path)?;
             Ok((key, path, Mutex::new(file)))
         };
@@ -127,7 +141,7 @@ impl FleetEvidence {
 
     pub fn attest(&self, report: &Report, bundle_sha256: Option<String>) -> Result<()> {
         if let Some((key, path, file)) = &self.attestations
-            && let Some(envelope) = attestation::attest(report, bundle_sha256, key)
+            && let Some(envelope) = attestation::attest(report, bundle_sha256, &**key).context(CANNOT_ATTEST)?
         {
             file.lock()
                 .unwrap_or_else(|poisoned| poisoned.into_inner())

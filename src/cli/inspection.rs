@@ -49,7 +49,7 @@ impl InspectionOptions {
             .iter()
             .chain(&self.evidence.baseline)
             .chain(&self.evidence.lock)
-            .chain(&self.evidence.attest);
+            .chain(self.evidence.key_files());
         self.policy.input_files().chain(self.credentials.input_files()).chain(others.map(PathBuf::as_path))
     }
 

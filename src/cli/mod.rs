@@ -7,6 +7,7 @@ mod diff;
 mod earlier;
 mod evidence;
 mod files;
+mod fix;
 mod fleet;
 mod inspection;
 mod journal;
@@ -28,6 +29,8 @@ mod runtime;
 mod scan;
 #[cfg(feature = "serve")]
 mod serve;
+mod signer;
+mod signer_command;
 mod sinks;
 mod site;
 mod spool;
@@ -69,6 +72,9 @@ enum Command {
     Diff(Box<diff::Arguments>),
     /// Check an attestation's signature, then show its report and exit with its decision
     VerifyAttestation(attestation::Arguments),
+    /// Print a corrected card, or move one to A2A v1.0. Exits as a scan of the result would
+    #[command(after_help = EXIT_CODES)]
+    Fix(Box<fix::Arguments>),
     /// Write a new private key and its public key set
     Keygen(publish::KeygenArguments),
     /// Print a signed card, and say whether the official SDKs will accept it
@@ -107,6 +113,7 @@ fn run() -> Result<Exit> {
         Command::Replay(arguments) => replay::run(arguments),
         Command::Diff(arguments) => diff::run(*arguments),
         Command::VerifyAttestation(arguments) => attestation::run(arguments),
+        Command::Fix(arguments) => fix::run(*arguments),
         Command::Keygen(arguments) => publish::keygen(arguments),
         Command::Sign(arguments) => publish::sign(arguments),
         #[cfg(feature = "serve")]

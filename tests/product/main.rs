@@ -8,11 +8,14 @@ mod attestations;
 mod budgets;
 mod bundles;
 mod catalogs;
+mod causes;
 mod credentials;
 mod custom_rules;
 mod diff;
 mod discovery;
 mod files;
+mod fix_properties;
+mod fixing;
 mod fleets;
 mod formats;
 #[cfg(feature = "probe")]
@@ -44,6 +47,7 @@ mod rule_examples;
 mod rules;
 #[cfg(feature = "serve")]
 mod service;
+mod signers;
 mod site;
 mod snapshots;
 mod trust_roots;

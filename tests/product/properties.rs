@@ -49,7 +49,7 @@ fn report(text: impl Into<Vec<u8>>, vector: &Vector, policy: &str) -> Report {
 }
 
 /// The same value with other white space, member order and escapes.
-fn respell(value: &Value, rng: &mut TestRng) -> String {
+pub fn respell(value: &Value, rng: &mut TestRng) -> String {
     let space = |rng: &mut TestRng| ["", " ", "\t", "\r\n", "\n    "][rng.random_range(0..5)];
     let text = match value {
         Value::String(text) if rng.random_bool(0.3) => {

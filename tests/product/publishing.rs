@@ -129,7 +129,7 @@ fn the_publisher_is_told_what_sdks_will_do_and_gets_one_signature() {
         "--key k.pem",
     );
     assert!(
-        !notes.contains("will accept") && notes.contains("`/securityRequirements`") && notes.contains("a scope"),
+        !notes.contains("will accept") && notes.contains("`/securityRequirements`") && notes.contains("--for-sdks"),
         "{notes}"
     );
     let stripped = patched(signed, json!({"securityRequirements": null}));

@@ -34,6 +34,10 @@ pub enum Advice {
     AddToLock,
     GiveCertificate,
     UpdateLock,
+    AllowGuesses,
+    GivePassphrase,
+    PrepareForSdks,
+    RunFix,
 }
 
 impl Advice {
@@ -44,6 +48,10 @@ impl Advice {
             Self::AddToLock => "add it to the lock file",
             Self::GiveCertificate => "it needs a client certificate",
             Self::UpdateLock => "approve it by updating the lock file",
+            Self::AllowGuesses => "if it may guess or drop content",
+            Self::GivePassphrase => "give its passphrase",
+            Self::PrepareForSdks => "The `fix` command can prepare a card for the SDKs.",
+            Self::RunFix => "The `fix` command can mend",
             Self::AllFindings => "the JSON report lists all",
             Self::AllowPrivate => "Only an address that you chose yourself may be private.",
             Self::AllowSending => "This needs leave to send a message.",

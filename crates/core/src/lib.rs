@@ -27,6 +27,7 @@ mod expression;
 pub mod masked;
 pub mod signature;
 
+mod clients;
 pub mod diff;
 
 pub mod capture;
@@ -39,6 +40,7 @@ pub mod policy;
 pub mod judge;
 pub mod summary;
 
+pub mod fix;
 pub mod publish;
 
 pub mod evidence;

@@ -140,3 +140,8 @@ pub const CATALOG_BYTES: usize = 8 * 1024 * 1024;
 pub const CATALOG_DEPTH: usize = 4;
 pub const CATALOGS: usize = 32;
 pub const CATALOG_CARDS: usize = 10_000;
+
+/// For a command that signs, which may wait for a PIN or a touch.
+pub const SIGNER_TIME: Duration = Duration::from_secs(60);
+/// What is read of its output. The longest signature has 1 KiB.
+pub const SIGNER_OUTPUT_BYTES: u64 = 16 * 1024;

@@ -1,7 +1,7 @@
 //! The card's text as a report may show it: positions, pointers and excerpts, without secrets.
 
 use crate::card::exposure::{self, Exposed};
-use crate::json::{self, Json, NodeId, Place, Position, PositionFinder, Spans};
+use crate::json::{self, Json, NodeId, Place, Position, Spans};
 use crate::report::Excerpt;
 use crate::secrets::{self, KnownSecrets, MASK};
 use crate::text::{self, head, visible};
@@ -14,8 +14,8 @@ const CONTEXT_CHARS: usize = 36;
 const MARKED_CHARS: usize = 80;
 
 pub struct MaskedCard<'a> {
-    text: &'a str,
-    root: Option<&'a Json<'a>>,
+    pub(crate) text: &'a str,
+    pub(crate) root: Option<&'a Json<'a>>,
     exposed: Vec<Exposed<'a>>,
     known: KnownSecrets<'a>,
 }
@@ -92,11 +92,7 @@ impl<'a> MaskedCard<'a> {
     }
 
     pub fn pointer(&self, place: Place) -> String {
-        let Some((root, id)) = self.root.zip(place.node()) else { return String::new() };
-        let mut pointer = root.pointer_to(id);
-        if let Place::Absent(_, name) = place {
-            json::push_segment(&mut pointer, name);
-        }
+        let pointer = self.root.map(|root| place.pointer_in(root)).unwrap_or_default();
         if self.exposed.is_empty() {
             return pointer;
         }
@@ -114,14 +110,7 @@ impl<'a> MaskedCard<'a> {
         let spans = last.map(|last| json::spans(self.text, last)).unwrap_or_default();
         let ranges: Vec<Range<usize>> = places.iter().map(|place| self.range(*place, &spans)).collect();
 
-        let mut in_text_order: Vec<usize> = (0..places.len()).collect();
-        in_text_order.sort_by_key(|index| ranges[*index].start);
-        let mut finder = PositionFinder::new(self.text);
-        let mut positions = vec![Position { line: 1, column: 1 }; places.len()];
-        for index in in_text_order {
-            positions[index] = finder.advance_to(ranges[index].start);
-        }
-
+        let positions = json::positions(self.text, &Vec::from_iter(ranges.iter().map(|range| range.start)));
         Locator { masked: self, places, ranges, positions, blanked: self.blanked(&spans) }
     }
 

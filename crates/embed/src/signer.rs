@@ -4,7 +4,7 @@ use crate::error::contained;
 use crate::options::{Contents, Options};
 use crate::{Error, Language};
 use a2a_evidence_core::limits;
-use a2a_evidence_core::publish::{self, KeyType, PrivateKey, SignError};
+use a2a_evidence_core::publish::{self, KeyType, PrivateKey, SignError, Signer as _};
 use a2a_evidence_core::signature::check_jku;
 
 pub struct Signer {
@@ -32,17 +32,19 @@ pub fn generate_key(algorithm: &str) -> Result<String, Error> {
 }
 
 impl Signer {
-    /// `options` is a JSON object with `key`, and perhaps `kid` and `jku`.
+    /// `options` is a JSON object with `key`, and perhaps `passphrase`, `kid` and `jku`.
     pub fn new(options: &str, language: Language) -> Result<Self, Error> {
         contained(|| {
             let mut options = Options::parse(options, language)?;
-            let pem = options.take("key", "a private key in PEM")?.map(Contents::into_bytes);
-            let pem = pem.ok_or_else(|| Error::Type("`key` must be a private key in PEM".to_owned()))?;
-            let key = PrivateKey::from_pem(&pem).map_err(|why| options.unusable("key", why))?;
-            let kid = options.text("kid")?.unwrap_or_else(|| key.public().thumbprint());
+            let pem = options.take("key", "a private key, as the text of PEM or a JWK")?.map(Contents::into_bytes);
+            let pem =
+                pem.ok_or_else(|| Error::Type("`key` must be a private key, as the text of PEM or a JWK".to_owned()))?;
+            let key = PrivateKey::read(&pem, options.text("passphrase")?.as_deref())
+                .map_err(|why| options.unusable("key", why))?;
+            let kid = options.text("kid")?.unwrap_or_else(|| key.public().kid.clone());
             let jku = options.text("jku")?;
             jku.as_deref().map(|jku| check_jku(jku, None)).transpose().map_err(Error::Value)?;
-            let jwks = publish::key_set_with(None, &key, &kid).map_err(|why| options.unusable("kid", why))?;
+            let jwks = publish::key_set_with(None, key.public(), &kid).map_err(|why| options.unusable("kid", why))?;
             options.finish().map(|()| Self { key, kid, jku, jwks, language })
         })
     }

@@ -92,8 +92,9 @@ pub fn markdown(catalogue: &Catalogue, wording: Wording) -> String {
         let _ = writeln!(out, "\n## {title}");
         for rule in &rules {
             let (severity, scope, basis) = (rule.severity.name(), rule.scope.label(), rule.basis.label());
+            let fixable = if rule.is_fixable { " [`fix`](fixing.md) can often mend it." } else { "" };
             let _ = writeln!(out, "\n### {}\n\n{}\n", rule.id, prose(rule.summary));
-            let _ = writeln!(out, "- **{severity}**, {}. Applies to {scope}. Basis: {basis}.", effect(rule));
+            let _ = writeln!(out, "- **{severity}**, {}. Applies to {scope}. Basis: {basis}.{fixable}", effect(rule));
             let _ = writeln!(out, "- Fix: {}", prose(&wording.apply(rule.fix)));
             for (name, example) in [("Bad", rule.example.bad), ("Good", rule.example.good)] {
                 let is_sentence = example.contains('`') || example.ends_with('.');

@@ -21,6 +21,7 @@ pub mod view;
 
 pub use format::{Format, Presentation};
 pub use terminal::Terminal;
+pub use text::remainder;
 
 use a2a_evidence_core::json;
 use a2a_evidence_core::report::Report;

@@ -25,6 +25,10 @@ pub fn report(report: &Report, wording: Wording) -> String {
             let _ = writeln!(out, "  - {}", prose(&line));
         }
     }
+    for client in &report.clients {
+        let outcome = view::client_outcome(client).0 + &view::because_of(client);
+        let _ = writeln!(out, "- **`{}`** {}.", client.client.label(), prose(&outcome));
+    }
     if let Some(line) = view::other_version_line(report) {
         let _ = writeln!(out, "- **For 0.3.** {}", prose(&line));
     }
@@ -48,6 +52,9 @@ pub fn report(report: &Report, wording: Wording) -> String {
     }
     if unlisted > 0 {
         let _ = writeln!(out, "\nThe JSON report has {} more.", count(unlisted, "finding"));
+    }
+    if let Some(line) = view::fixable_line(report, wording) {
+        let _ = writeln!(out, "\n{}", prose(&line));
     }
     out.push_str("\n<details><summary>Evidence and limits</summary>\n\n");
     for (label, value) in view::evidence(report) {

@@ -12,6 +12,7 @@ use anstyle::Style;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 const LABEL_WIDTH: usize = 11;
+const CLIENT_WIDTH: usize = 22;
 
 pub fn tone_style(tone: Tone) -> Style {
     match tone {
@@ -40,6 +41,9 @@ pub fn report(report: &Report, Presentation { terminal, wording }: Presentation)
     headline(&mut page, report, wording);
     for group in view::groups(report) {
         findings(page.end_line(), &group, wording);
+    }
+    if let Some(line) = view::fixable_line(report, wording) {
+        page.end_line().paragraph(0, GREEN, &line);
     }
     page.end_line();
     for (index, attempt) in view::attempts(report).iter().enumerate() {
@@ -77,6 +81,15 @@ pub fn brief(report: &Report, Presentation { terminal, wording }: Presentation) 
     page.finish()
 }
 
+/// How a card stands after `fix`.
+pub fn remainder(report: &Report, presentation: Presentation) -> String {
+    let mut page = Page::new(presentation.terminal);
+    if let Some(line) = view::fixable_line(report, presentation.wording) {
+        page.paragraph(0, PLAIN, &line);
+    }
+    brief(report, presentation) + &page.finish()
+}
+
 fn headline(page: &mut Page, report: &Report, wording: Wording) {
     let (outcome, tone) = view::outcome(report);
     page.labelled(tone_style(tone), &label(&outcome.to_uppercase()), BOLD, &visible(&view::subject(report)));
@@ -87,6 +100,13 @@ fn headline(page: &mut Page, report: &Report, wording: Wording) {
         for line in view::signature_lines(report) {
             page.paragraph(LABEL_WIDTH, PLAIN, &line);
         }
+    }
+    for (index, client) in report.clients.iter().enumerate() {
+        let (outcome, tone) = view::client_outcome(client);
+        let heading =
+            format!("{}{:CLIENT_WIDTH$}", label(if index == 0 { "Clients" } else { "" }), client.client.label());
+        let style = if tone == Tone::Good { PLAIN } else { tone_style(tone) };
+        page.labelled(DIM, &heading, style, &(outcome + &view::because_of(client)));
     }
     if let Some(line) = view::other_version_line(report) {
         page.labelled(DIM, &label("For 0.3"), PLAIN, &line);

@@ -5,9 +5,10 @@
 use a2a_evidence_core::advice::{Advice, Wording};
 use a2a_evidence_core::report::probe::{CheckStatus, Contact, Counts, InterfaceReport, ProbeReport, Support};
 use a2a_evidence_core::report::{
-    Attempt, Decision, DiagnosticReport, Finding, KeySource, Report, SignatureReport, SourceKind, Threshold, Verdict,
+    Attempt, CardReading, ClientReport, Decision, DiagnosticReport, Finding, Fixable, KeySource, Report,
+    SignatureReading, SignatureReport, SourceKind, Threshold, Verdict,
 };
-use a2a_evidence_core::text::{count, quote, quote_up_to, visible};
+use a2a_evidence_core::text::{count, quote, quote_list, quote_up_to, visible};
 use a2a_evidence_core::{limits, secrets};
 use std::collections::{BTreeMap, HashMap};
 
@@ -153,6 +154,34 @@ pub fn other_version_line(report: &Report) -> Option<String> {
     let other = report.other_version.as_ref()?;
     let outcome = outcome(other).0.to_lowercase();
     Some(format!("Clients that send no `A2A-Version` get another card: {outcome} {}.", in_short(other)))
+}
+
+/// What an SDK makes of the card, apart from the fields that are to blame.
+pub fn client_outcome(client: &ClientReport) -> (String, Tone) {
+    let tone = match (client.card, client.signature) {
+        (CardReading::Reads, None | Some(SignatureReading::Accepts)) => Tone::Good,
+        _ => Tone::Unsure,
+    };
+    let signature = client.signature.filter(|_| client.card != CardReading::Refuses);
+    let signature = signature.map(|signature| format!(", {} the signature", signature.name())).unwrap_or_default();
+    (format!("{} the card{signature}", client.card.name()), tone)
+}
+
+/// The end of that sentence.
+pub fn because_of(client: &ClientReport) -> String {
+    if client.pointers.is_empty() { String::new() } else { format!(", because of {}", quote_list(&client.pointers)) }
+}
+
+/// How many findings `fix` can mend, if any.
+pub fn fixable_line(report: &Report, wording: Wording) -> Option<String> {
+    let number = |kind| report.findings.iter().filter(|finding| finding.fixable == Some(kind)).count();
+    let (can_mend, guessing) = (wording.phrase(Advice::RunFix), wording.phrase(Advice::AllowGuesses));
+    match (number(Fixable::Safe), number(Fixable::Unsafe)) {
+        (0, 0) => None,
+        (safe, 0) => Some(format!("{can_mend} {}.", count(safe, "finding"))),
+        (0, risky) => Some(format!("{can_mend} {} {guessing}.", count(risky, "finding"))),
+        (safe, risky) => Some(format!("{can_mend} {}, and {risky} more {guessing}.", count(safe, "finding"))),
+    }
 }
 
 /// A target among many, with the agent's name where masking leaves too little to tell it by.

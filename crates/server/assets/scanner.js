@@ -55,6 +55,12 @@ onSubmit(form, async () => {
 });
 
 onClick("saves", async (name) => save(`${name}.json`, answer[name]));
+onClick("scans-corrected", async () => {
+  if (!textSwitch?.checked) field(form, "url").value = field(form, "target").value;
+  field(form, "publish").checked = false;
+  files.put("card", answer.card);
+  form.requestSubmit();
+});
 onClick("example", async (name) => {
   const example = await (await request("/view/example")).json();
   form.reset();

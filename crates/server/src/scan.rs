@@ -11,8 +11,9 @@ use a2a_evidence_core::capture::{Capture, Locking};
 use a2a_evidence_core::evidence::sensitivity::{Sensitivity, sensitivity};
 use a2a_evidence_core::inspection::{Collected, Inspection};
 use a2a_evidence_core::policy::Policy;
-use a2a_evidence_core::report::{Report, SourceKind};
-use a2a_evidence_core::secrets;
+use a2a_evidence_core::report::{Fixable, Report, SourceKind};
+use a2a_evidence_core::text::count;
+use a2a_evidence_core::{fix, secrets};
 use a2a_evidence_net::{Inspector, Location};
 use a2a_evidence_render::html::ReportView;
 use a2a_evidence_render::listing::Listing;
@@ -79,6 +80,8 @@ struct Page {
     html: String,
     report: String,
     bundle: Option<String>,
+    /// With its safe corrections.
+    card: Option<String>,
 }
 
 #[derive(Template)]
@@ -90,6 +93,8 @@ struct ResultView<'a> {
     /// The path of its badge.
     badge: Option<String>,
     has_bundle: bool,
+    /// How many findings the corrected card no longer has.
+    mended: usize,
     holds_a_secret: bool,
 }
 
@@ -216,7 +221,11 @@ pub async fn view(State(service): Shared, caller: Caller, body: Bytes) -> Result
         let (capture, report) = (&scanned.inspection.collected().capture, &scanned.report);
         let bundle = if scanned.holds_the_operators_files { None } else { scanned.inspection.bundle().ok() };
         let sensitivity = sensitivity(capture);
+        let is_fixable = report.findings.iter().any(|finding| finding.fixable == Some(Fixable::Safe));
+        let fixed =
+            is_fixable.then(|| fix::fix(scanned.inspection.collected(), &fix::Options::default()).ok()).flatten();
         let result = ResultView {
+            mended: fixed.as_ref().map_or(0, |fixed| fixed.mended.values().sum()),
             view: ReportView { report, listing: Listing::of(capture, report), wording: ON_THE_SCANNER },
             command: scanned.command(),
             publication,
@@ -224,7 +233,12 @@ pub async fn view(State(service): Shared, caller: Caller, body: Bytes) -> Result
             has_bundle: bundle.is_some(),
             holds_a_secret: sensitivity == Sensitivity::Secret,
         };
-        Ok(json(&Page { html: result.to_string(), report: a2a_evidence_core::json::pretty(report), bundle }))
+        Ok(json(&Page {
+            html: result.to_string(),
+            report: a2a_evidence_core::json::pretty(report),
+            bundle,
+            card: fixed.map(|fixed| fixed.after),
+        }))
     })
     .await
 }

@@ -21,15 +21,18 @@ class Signer:
     """Signs cards with one key.
 
     Args:
-        key: A P-256, P-384, Ed25519 or RSA private key, as PEM text.
-        kid: The key's ID. The default is its thumbprint.
+        key: A P-256, P-384, Ed25519 or RSA private key, as the text of PEM or a JWK.
+        passphrase: For encrypted PEM.
+        kid: The key's ID. The default is its own, or its thumbprint.
         jku: Where you publish `jwks`, if not at `/.well-known/jwks.json`. It must be on the card's origin.
     """
 
     __slots__ = ("_native",)
 
-    def __init__(self, key: Text, *, kid: str | None = None, jku: str | None = None) -> None:
-        self._native = _native.Signer(options_json(key=contents("key", key), kid=kid, jku=jku))
+    def __init__(
+        self, key: Text, *, passphrase: str | None = None, kid: str | None = None, jku: str | None = None
+    ) -> None:
+        self._native = _native.Signer(options_json(key=contents("key", key), passphrase=passphrase, kid=kid, jku=jku))
 
     @property
     def kid(self) -> str:

@@ -1,11 +1,16 @@
 //! What the specification says a card is, and views of a card that hide its version.
 
+pub(crate) mod convert;
 pub mod endpoints;
 pub mod exposure;
 pub(crate) mod fields;
+mod flows;
+pub(crate) mod in_memory;
 pub(crate) mod legacy;
+pub mod other_documents;
 pub(crate) mod security;
 mod shadows;
+pub(crate) mod spellings;
 pub(crate) mod structure;
 pub(crate) mod upgrade;
 pub(crate) mod v1;
@@ -71,27 +76,7 @@ impl<'a> Card<'a> {
 
     /// The card, unless `root` is no object or is plainly something else.
     pub fn read(root: &'a Json<'a>) -> Option<Self> {
-        Some(Self::new(root)).filter(|card| root.is_object() && card.other_kind().is_none())
-    }
-
-    /// Tells a card, however broken, from the other JSON that an endpoint may answer with.
-    pub fn is_recognisable(&self) -> bool {
-        let has = |name: &str| self.root.field(name).is_some();
-        ["supportedInterfaces", "defaultInputModes", "defaultOutputModes"].into_iter().any(has)
-            || (has("name") && has("url") && (has("skills") || has("capabilities")))
-            || (has("skills") && has("capabilities"))
-    }
-
-    /// What the object is instead, if it is one of the files that get mistaken for a card.
-    pub fn other_kind(&self) -> Option<&'static str> {
-        const KINDS: [(&str, &str); 4] = [
-            ("keys", "a key set"),
-            ("keySets", "a bundle"),
-            ("limitations", "a report"),
-            ("payloadType", "an attestation"),
-        ];
-        let (_, kind) = KINDS.into_iter().find(|(member, _)| self.root.get(member).is_some())?;
-        (self.root.get("name").is_none() && !self.is_recognisable()).then_some(kind)
+        Some(Self::new(root)).filter(|card| root.is_object() && card.other_document().is_none())
     }
 
     pub fn is_legacy(&self) -> bool {

@@ -3,7 +3,7 @@
 use super::fields::{Field, FieldType, Message};
 use super::{Card, legacy, upgrade, v1};
 use crate::json::{Json, Member, Value};
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 /// One statement of what a scheme is. A hybrid card may make one in each version's form.
 #[derive(Clone, Copy)]
@@ -39,6 +39,24 @@ impl<'a> Definition<'a> {
         self.body.field("flows")?.field(name)
     }
 
+    /// The flows that it offers, the safest first.
+    pub fn flows(self) -> impl Iterator<Item = (&'static str, &'a Json<'a>)> {
+        v1::FLOWS.fields.iter().filter_map(move |field| Some((field.name, self.flow(field.name)?)))
+    }
+
+    /// Whether the two say the same, apart from prose and from what 0.3 cannot express.
+    pub fn agrees_with(self, other: Self) -> bool {
+        fn shared<'a>(node: &'a Json<'a>) -> Json<'a> {
+            let member = |member: &'a Member<'a>| {
+                let is_prose_or_new = ["description", "pkceRequired", "deviceCode"].contains(&&*member.name);
+                let is_left_out = is_prose_or_new || (member.name == "scopes" && member.value.is_empty());
+                (!is_left_out).then(|| Member::new(&member.name, shared(&member.value)))
+            };
+            if node.is_object() { node.keep_members(member) } else { node.clone() }
+        }
+        shared(&self.as_v1()).to_jcs() == shared(&other.as_v1()).to_jcs()
+    }
+
     /// The scheme as v1.0 writes it, with known fields that are set and nothing else.
     pub fn as_v1(&self) -> Json<'a> {
         let written = if self.is_legacy {
@@ -72,6 +90,15 @@ pub fn requirements<'a>(owner: &'a Json<'a>) -> impl Iterator<Item = Requirement
     });
     let old = owner.field_items("security").iter();
     current.chain(old.map(|node| Requirement { node, schemes: node.members(), is_legacy: true }))
+}
+
+/// Whether `security` and `securityRequirements` require the same.
+pub fn halves_agree<'a>(owner: &'a Json<'a>) -> bool {
+    let half = |is_legacy| -> BTreeSet<_> {
+        let own = requirements(owner).filter(|requirement| requirement.is_legacy == is_legacy);
+        own.map(|requirement| requirement.meaning()).collect()
+    };
+    half(false) == half(true)
 }
 
 /// The scopes of one entry in a requirement, in either form.

@@ -1,7 +1,8 @@
 //! How a card's objects fit the field table: what they lack, and what they have besides.
 
-use super::fields::{Field, FieldType, Format, Message};
+use super::fields::{Field, FieldType, Format, Message, is_snake_case_of};
 use super::security::{self, Definition};
+use super::spellings::{MISPLACED_CAPABILITIES, SIGNATURE_MEMBERS, SUPERSEDED};
 use super::{Card, Typed, legacy, v1};
 use crate::json::{Json, Member, Place};
 use crate::report::Shape;
@@ -39,6 +40,10 @@ pub enum Reading {
     /// `security`, with no `securityRequirements` beside it.
     OldRequirements,
     MistypedForLegacyClients(&'static Field),
+    /// This capability, under a draft's name or in another object.
+    MisplacedCapability(&'static Field),
+    Superseded(&'static str),
+    IgnoredSignature,
     Obsolete,
     Unknown,
 }
@@ -109,7 +114,7 @@ impl<'a> Structure<'a> {
                 (Some(field), _) => Some(Reading::SnakeCase(field.name)),
                 _ if object.id == card.root.id && member.name == "authentication" => Some(Reading::Obsolete),
                 (None, Some(field)) => of_other_version(card, object, member, field),
-                (None, None) => Some(unknown(member, &unset)),
+                (None, None) => out_of_place(member, message).or_else(|| Some(unknown(member, &unset))),
             };
             let reading = reading.or(stands_in_for.map(|_| Reading::Unknown));
             self.strays.extend(reading.map(|reading| Stray { object, message, member, reading, stands_in_for }));
@@ -182,6 +187,19 @@ fn of_other_version(card: Card, object: &Json, member: &Member, field: &'static 
     }
 }
 
+fn out_of_place(member: &Member, message: &Message) -> Option<Reading> {
+    let is_named = |name: &str| member.name == name || is_snake_case_of(&member.name, name);
+    let capability = MISPLACED_CAPABILITIES.iter().find(|(owner, name, _)| *owner == message.name && is_named(name));
+    if let Some(field) = capability.and_then(|(.., meant)| v1::CAPABILITIES.field(meant)) {
+        return field.kind.fits(&member.value).then_some(Reading::MisplacedCapability(field));
+    }
+    if message.name != v1::CARD.name || member.value.is_null() || member.value.is_default() {
+        return None;
+    }
+    let superseded = SUPERSEDED.iter().find(|(name, _)| is_named(name)).map(|(_, meant)| Reading::Superseded(meant));
+    superseded.or(SIGNATURE_MEMBERS.into_iter().any(is_named).then_some(Reading::IgnoredSignature))
+}
+
 fn unknown(member: &Member, unset: &[&'static Field]) -> Reading {
     let of_same_type = unset.iter().filter(|field| field.kind.fits(&member.value));
     match closest(&member.name, of_same_type.map(|field| field.name)) {
@@ -192,7 +210,8 @@ fn unknown(member: &Member, unset: &[&'static Field]) -> Reading {
 }
 
 /// Names that people write in place of a required field, and that field.
-const STAND_INS: [(&str, &str); 8] = [
+const STAND_INS: [(&str, &str); 9] = [
+    ("interfaces", "supportedInterfaces"),
     ("transport", "protocolBinding"),
     ("binding", "protocolBinding"),
     ("protocolBinding", "transport"),

@@ -105,17 +105,19 @@ pub fn map_entries<'a>(map: &'a Json<'a>, change: impl Fn(&'a Json<'a>) -> Json<
 }
 
 fn without_legacy_half<'a>(root: &'a Json<'a>) -> Json<'a> {
-    let without = |object: &'a Json<'a>, old: Option<&Message>, current: &Message| {
+    let without = |object: &'a Json<'a>, old: &Message, current: &Message| {
         let mut parts = Parts::of(object);
-        let only_old = old.iter().flat_map(|old| old.fields).filter(|field| current.field(field.name).is_none());
+        let only_old = old.fields.iter().filter(|field| current.field(field.name).is_none());
         only_old.for_each(|field| _ = parts.take(field.name));
         parts
     };
-    let mut card = without(root, Some(&legacy::CARD), &v1::CARD);
-    card.map("capabilities", |flags| without(flags, Some(&legacy::CAPABILITIES), &v1::CAPABILITIES).finish());
-    card.map("skills", |skills| map_items(skills, |skill| without(skill, Some(&legacy::SKILL), &v1::SKILL).finish()));
+    let mut card = without(root, &legacy::CARD, &v1::CARD);
+    card.map("skills", |skills| map_items(skills, |skill| without(skill, &legacy::SKILL, &v1::SKILL).finish()));
     card.map("securitySchemes", |schemes| {
-        map_entries(schemes, |scheme| without(scheme, legacy::declared_scheme(scheme), &v1::SCHEME).finish())
+        let wrappers = |member: &'a Member<'a>| v1::SCHEME.field_spelled(&member.name).map(|_| member.clone());
+        map_entries(schemes, |one| {
+            if legacy::declared_type(one).is_some() { one.keep_members(wrappers) } else { one.clone() }
+        })
     });
     card.finish()
 }
@@ -207,6 +209,7 @@ pub fn scheme<'a>(scheme: &'a Json<'a>, is_hybrid: bool) -> Json<'a> {
     body.take("type");
     if let Some(location) = body.take("in").cloned() {
         body.put("location", Some(location));
+        body.members.sort_by_key(|member| member.value.id);
     }
     body.finish().wrapped_in(declared.wrapper)
 }

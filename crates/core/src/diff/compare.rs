@@ -124,6 +124,9 @@ fn endpoints(list: Pair, counted: Endpoints, out: &mut Changes) {
         match (pair.old, pair.new) {
             (None, Some(new)) if counted == Endpoints::Removed || is_repeat(new, &old_keys) => {}
             (Some(old), None) if counted == Endpoints::Added || is_repeat(old, &new_keys) => {}
+            // 0.3 has no place for the custom members of a main endpoint.
+            (Some(_), Some(new)) if counted == Endpoints::Added && is_repeat(new, &old_keys) => {}
+            (Some(old), Some(_)) if counted == Endpoints::Removed && is_repeat(old, &new_keys) => {}
             (None, Some(new)) if !old_destinations.contains(&destination(new)) => out.add(Security, pair, &subject),
             (_, None) => out.add(Breaking, pair, &subject),
             _ => out.add(Review, pair, &subject),

@@ -97,6 +97,10 @@ fn compare_content<'a>(old: Card<'a>, new: Card<'a>, out: &mut Changes) {
 
 fn compare_readings(old: Option<Json>, new: Option<Json>, endpoints: Endpoints, out: &mut Changes) {
     if let (Some(old), Some(new)) = (&old, &new) {
-        compare::cards(&view::normalised(old), &view::normalised(new), endpoints, out);
+        let [old_split, new_split] = [old, new].map(|root| Card::new(root).with_single_flows());
+        let (old, new) = (old_split.as_ref().unwrap_or(old), new_split.as_ref().unwrap_or(new));
+        // To correct a binding is no change. To misspell one hides its endpoint from some clients.
+        let corrected = view::with_bindings_corrected(old).filter(|_| view::with_bindings_corrected(new).is_none());
+        compare::cards(&view::normalised(corrected.as_ref().unwrap_or(old)), &view::normalised(new), endpoints, out);
     }
 }

@@ -1,14 +1,32 @@
 //! A card as one version's clients read it, written so that equal meanings are equal trees.
 
 use crate::address;
-use crate::card::endpoints::parse_absolute;
+use crate::card::endpoints::{Binding, parse_absolute};
 use crate::card::fields::{Field, FieldType, Format, Message};
-use crate::card::upgrade::map_entries;
+use crate::card::spellings::media_type_called;
+use crate::card::upgrade::{map_entries, map_items};
 use crate::card::v1;
 use crate::json::{Json, Member, Value};
 
 pub fn normalised<'a>(reading: &'a Json<'a>) -> Json<'a> {
     normalise(reading, FieldType::Message(&v1::CARD), "")
+}
+
+/// The reading with its bindings as clients spell them. `None` when they are spelled so already.
+pub fn with_bindings_corrected<'a>(reading: &'a Json<'a>) -> Option<Json<'a>> {
+    let corrected = |member: &'a Member<'a>| {
+        let core = member.value.as_str().filter(|_| member.name == "protocolBinding").and_then(Binding::spelled)?;
+        Some(Member::new(&member.name, member.value.with(Value::String(core.name().into()))))
+    };
+    let interface = |interface: &'a Json<'a>| match interface.is_object() {
+        true => interface.keep_members(|member| corrected(member).or(Some(member.clone()))),
+        false => interface.clone(),
+    };
+    let result = reading.keep_members(|member| match &*member.name {
+        "supportedInterfaces" => Some(Member::new(&member.name, map_items(&member.value, interface))),
+        _ => Some(member.clone()),
+    });
+    (!result.shares_all_with(reading)).then_some(result)
 }
 
 fn normalise<'a>(node: &'a Json<'a>, kind: FieldType, field_name: &str) -> Json<'a> {
@@ -69,7 +87,7 @@ fn usual_spelling(text: &str, format: Format, field_name: &str) -> Option<String
             }
             _ => None,
         },
-        Format::MediaType => Some(text.to_ascii_lowercase()),
+        Format::MediaType => Some(media_type_called(text).unwrap_or(text).to_ascii_lowercase()),
         Format::Identifier if matches!(field_name, "scheme" | "header") => Some(text.to_ascii_lowercase()),
         _ => None,
     }

@@ -1,9 +1,9 @@
 //! A report as an in-toto statement about the card's digest, in a DSSE envelope.
 
 use crate::json;
-use crate::publish::PrivateKey;
+use crate::publish::{Signer, SignerError, checked_signature};
 use crate::report::Report;
-use crate::signature::PublicKey;
+use crate::signature::{Algorithm, PublicKey};
 use crate::text::quote;
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD, STANDARD_PAD_INDIFFERENT, URL_SAFE_PAD_INDIFFERENT};
@@ -68,9 +68,13 @@ fn signed_bytes(payload_type: &str, payload: &[u8]) -> Vec<u8> {
 }
 
 /// One line of JSON. `None` when no card was retrieved, since the statement then has no subject.
-pub fn attest(report: &Report, bundle_sha256: Option<String>, key: &PrivateKey) -> Option<String> {
-    let subject =
-        Subject { name: report.source.target.clone(), digest: Digest { sha256: report.card.as_ref()?.sha256.clone() } };
+pub fn attest(
+    report: &Report,
+    bundle_sha256: Option<String>,
+    signer: &dyn Signer,
+) -> Result<Option<String>, SignerError> {
+    let Some(card) = &report.card else { return Ok(None) };
+    let subject = Subject { name: report.source.target.clone(), digest: Digest { sha256: card.sha256.clone() } };
     let statement = Statement {
         statement_type: STATEMENT_TYPE.to_owned(),
         subject: [subject]
@@ -81,9 +85,21 @@ pub fn attest(report: &Report, bundle_sha256: Option<String>, key: &PrivateKey) 
         predicate: report,
     };
     let payload = serde_json::to_vec(&statement).expect("reports are plain data");
-    let sig = STANDARD.encode(key.sign_envelope(&signed_bytes(PAYLOAD_TYPE, &payload)));
-    let signatures = vec![Signature { keyid: key.public().thumbprint(), sig }];
-    Some(json::line(&Envelope { payload_type: PAYLOAD_TYPE.to_owned(), payload: STANDARD.encode(payload), signatures }))
+    let (key, message) = (&signer.public().key, signed_bytes(PAYLOAD_TYPE, &payload));
+    let own = key.signature_in_der(checked_signature(signer, &message)?);
+    // For RSA, in-toto's tools expect PSS and cosign PKCS #1. The former refuse two signatures under one `keyid`.
+    let all = [Algorithm::PS256, Algorithm::RS256].map(|algorithm| signer.sign_as(algorithm, &message));
+    let all = if let [Some(pss), Some(pkcs1)] = all { vec![pss, pkcs1] } else { vec![own] };
+    let signatures = [key.thumbprint(), String::new()]
+        .into_iter()
+        .zip(all)
+        .map(|(keyid, sig)| Signature { keyid, sig: STANDARD.encode(sig) })
+        .collect();
+    Ok(Some(json::line(&Envelope {
+        payload_type: PAYLOAD_TYPE.to_owned(),
+        payload: STANDARD.encode(payload),
+        signatures,
+    })))
 }
 
 /// What an authentic envelope says.

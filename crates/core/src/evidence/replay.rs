@@ -65,6 +65,8 @@ fn fail(report: &mut Report, departures: &[String]) {
         column: 1,
         message: observation.message,
         fix: REPLAY_DIFFERS.fix.into(),
+        fixable: None,
+        edits: Vec::new(),
         excerpt: None,
         before: None,
         after: None,

@@ -1,73 +1,102 @@
-//! Changes one member of a document, and leaves every other byte as its author wrote it.
+//! Changes to a document, described by its values and not yet by its text.
 
-use super::{Json, Value, spans};
-use serde::{Serialize, Serializer};
-use serde_json::ser::PrettyFormatter;
+use super::{Json, NodeId, Value};
 
-/// `text`, whose non-empty root object is `root`, with a member replaced or appended.
-pub fn with_member(text: &str, root: &Json, name: &str, value: &impl Serialize) -> String {
-    let members = root.members();
-    let spans = spans(text, members.last().map_or(root.id, |last| last.value.id));
-    let name_start = |index: usize| Some(spans.of(members.get(index)?.value.id).name?.start);
-    let end_before = |next: Option<usize>| {
-        let boundary = next.or(text.rfind('}')).unwrap_or(text.len());
-        text[..boundary].trim_end().trim_end_matches(',').trim_end().len()
-    };
-    // What stands before the first member is the document's line break and indentation.
-    let lead = &text[spans.of(root.id).value.end..name_start(0).unwrap_or(text.len())];
-    let lead = &lead[lead.rfind("\r\n").or(lead.rfind('\n')).unwrap_or(0)..];
-    let written = in_style(value, lead);
-    match members.iter().position(|member| member.name == name) {
-        Some(index) => {
-            let start = spans.of(members[index].value.id).value.start;
-            [&text[..start], &written, &text[end_before(name_start(index + 1))..]].concat()
+/// Each names a value of the parsed document.
+#[derive(Clone, Debug)]
+pub enum Edit {
+    Replace(NodeId, Piece),
+    /// Gives a member another name.
+    Rename(NodeId, &'static str),
+    /// Takes out a member or an element.
+    Remove(NodeId),
+    /// Appends a member to an object.
+    Add(NodeId, &'static str, Piece),
+}
+
+/// A new value. What it takes from the document keeps its spelling.
+#[derive(Clone, Debug)]
+pub enum Piece {
+    Source(NodeId),
+    /// A number of the document, as a string.
+    Quoted(NodeId),
+    /// JSON text.
+    Scalar(String),
+    Array(Vec<Piece>),
+    Object(Vec<(String, Piece)>),
+}
+
+impl Edit {
+    pub fn node(&self) -> NodeId {
+        match self {
+            Self::Replace(id, _) | Self::Rename(id, _) | Self::Remove(id) | Self::Add(id, ..) => *id,
         }
-        None => {
-            let (before, after) = text.split_at(end_before(None));
-            format!("{before},{lead}\"{name}\":{}{written}{after}", if lead.is_empty() { "" } else { " " })
+    }
+
+    pub fn replace(old: &Json, new: impl Into<Piece>) -> Self {
+        Self::Replace(old.id, new.into())
+    }
+
+    /// Replaces the member, or else adds it.
+    pub fn set(object: &Json, name: &'static str, value: impl Into<Piece>) -> Self {
+        match object.get(name) {
+            Some(old) => Self::replace(old, value),
+            None => Self::Add(object.id, name, value.into()),
         }
+    }
+
+    /// Renames a member of `object`, in place of any that has that name.
+    pub fn rename(object: &Json, value: &Json, name: &'static str) -> Vec<Self> {
+        let displaced = object.get(name).filter(|old| old.id != value.id).map(|old| Self::Remove(old.id));
+        displaced.into_iter().chain([Self::Rename(value.id, name)]).collect()
     }
 }
 
-fn in_style(value: &impl Serialize, lead: &str) -> String {
-    let Some((_, indent)) = lead.split_once('\n').filter(|_| lead.len() <= 16) else {
-        return serde_json::to_string(value).expect("plain data");
-    };
-    let mut bytes = Vec::new();
-    let mut writer =
-        serde_json::Serializer::with_formatter(&mut bytes, PrettyFormatter::with_indent(indent.as_bytes()));
-    value.serialize(&mut writer).expect("plain data");
-    String::from_utf8_lossy(&bytes).replace('\n', lead)
-}
+impl Piece {
+    /// A tree that is derived from the document `root`.
+    pub fn derived(tree: &Json, root: &Json) -> Self {
+        Self::convert(tree, &|node| root.path_to(node.id).last().is_some_and(|source| source.shares_all_with(node)))
+    }
 
-impl Serialize for Json<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match &self.value {
-            Value::Null => serializer.serialize_unit(),
-            Value::Bool(flag) => flag.serialize(serializer),
-            Value::Integer(number) => number.serialize(serializer),
-            Value::LongInteger(_) => self.as_f64().serialize(serializer),
-            Value::Float(number) => number.serialize(serializer),
-            Value::String(text) => text.serialize(serializer),
-            Value::Array(items) => items.serialize(serializer),
+    /// A tree that owes nothing to the document.
+    pub fn literal(tree: &Json) -> Self {
+        Self::convert(tree, &|_| false)
+    }
+
+    fn convert(node: &Json, is_source: &dyn Fn(&Json) -> bool) -> Self {
+        match &node.value {
+            _ if is_source(node) => Self::Source(node.id),
+            Value::Array(items) => Self::Array(items.iter().map(|item| Self::convert(item, is_source)).collect()),
             Value::Object(members) => {
-                serializer.collect_map(members.iter().map(|member| (&member.name, &member.value)))
+                Self::object(members.iter().map(|member| (&*member.name, Self::convert(&member.value, is_source))))
             }
+            _ => Self::Scalar(serde_json::to_string(node).expect("plain data")),
         }
+    }
+
+    pub fn object<'n>(members: impl IntoIterator<Item = (&'n str, Piece)>) -> Self {
+        Self::Object(members.into_iter().map(|(name, value)| (name.to_owned(), value)).collect())
+    }
+
+    pub fn wrapped_in(self, name: &str) -> Self {
+        Self::object([(name, self)])
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::json::parse;
+impl From<&Json<'_>> for Piece {
+    fn from(source: &Json) -> Self {
+        Self::Source(source.id)
+    }
+}
 
-    #[test]
-    fn only_the_member_changes() {
-        let edit = |text| with_member(text, &parse(text).unwrap(), "s", &[1]);
-        assert_eq!(edit(r#"{"b":1.50,"a":"},"}"#), r#"{"b":1.50,"a":"},","s":[1]}"#);
-        assert_eq!(edit(r#"{"s": [{"x": 1}] , "a": 1e3}"#), r#"{"s": [1] , "a": 1e3}"#);
-        assert_eq!(edit("{\r\n\t\"a\": {}\r\n}\r\n"), "{\r\n\t\"a\": {},\r\n\t\"s\": [\r\n\t\t1\r\n\t]\r\n}\r\n");
-        assert_eq!(edit("{\n \"a\": 1,\n \"s\": null\n}"), "{\n \"a\": 1,\n \"s\": [\n  1\n ]\n}");
+impl From<&str> for Piece {
+    fn from(text: &str) -> Self {
+        Self::Scalar(serde_json::to_string(text).expect("plain data"))
+    }
+}
+
+impl From<bool> for Piece {
+    fn from(flag: bool) -> Self {
+        Self::Scalar(flag.to_string())
     }
 }

@@ -13,7 +13,8 @@ impl Json<'_> {
         own == theirs && self.members().iter().filter(is_counted).all(|member| has(other, member))
     }
 
-    fn equals(&self, other: &Json) -> bool {
+    /// The same for any two values.
+    pub(crate) fn equals(&self, other: &Json) -> bool {
         match (&self.value, &other.value) {
             (Value::Array(own), Value::Array(theirs)) => {
                 own.len() == theirs.len() && own.iter().zip(theirs.iter()).all(|(a, b)| a.equals(b))

@@ -1,6 +1,6 @@
 //! From a value to its JSON Pointer and its place in the source text.
 
-use super::{Json, NodeId, Value};
+use super::{Json, Member, NodeId};
 use crate::limits;
 use jsonc_parser::tokens::Token;
 use jsonc_parser::{Scanner, ScannerOptions};
@@ -40,11 +40,32 @@ impl<'a> PositionFinder<'a> {
     }
 }
 
+/// The positions of byte offsets, which may come in any order.
+pub fn positions(text: &str, offsets: &[usize]) -> Vec<Position> {
+    let mut in_text_order: Vec<usize> = (0..offsets.len()).collect();
+    in_text_order.sort_by_key(|index| offsets[*index]);
+    let mut finder = PositionFinder::new(text);
+    let mut positions = vec![finder.position; offsets.len()];
+    for index in in_text_order {
+        positions[index] = finder.advance_to(offsets[index]);
+    }
+    positions
+}
+
 /// Byte ranges of a value's first token, and of the name that it stands under.
 #[derive(Clone, Debug)]
 pub struct Span {
     pub name: Option<Range<usize>>,
     pub value: Range<usize>,
+    /// Of the whole value, if the text was read that far.
+    pub end: usize,
+}
+
+impl Span {
+    /// Of its name, if it has one.
+    pub fn start(&self) -> usize {
+        self.name.as_ref().unwrap_or(&self.value).start
+    }
 }
 
 /// Spans by node, for text that has passed strict parsing.
@@ -53,7 +74,7 @@ pub struct Spans(Vec<Span>);
 
 impl Spans {
     pub fn of(&self, id: NodeId) -> Span {
-        self.0.get(id.0 as usize).cloned().unwrap_or(Span { name: None, value: 0..0 })
+        self.0.get(id.0 as usize).cloned().unwrap_or(Span { name: None, value: 0..0, end: 0 })
     }
 }
 
@@ -61,15 +82,22 @@ impl Spans {
 pub fn spans(text: &str, last: NodeId) -> Spans {
     let mut scanner = Scanner::new(text, &ScannerOptions::default());
     let mut spans: Vec<Span> = Vec::new();
-    let mut name = None;
+    let (mut name, mut open) = (None, Vec::new());
     // One extra value is read, since a string may yet turn out to be a name.
     while spans.len() <= last.0 as usize + 1
         && let Ok(Some(token)) = scanner.scan()
     {
         match token {
             Token::Colon => name = spans.pop().map(|span| span.value),
-            Token::Comma | Token::CloseBrace | Token::CloseBracket => {}
-            _ => spans.push(Span { name: name.take(), value: scanner.token_start()..scanner.token_end() }),
+            Token::Comma => {}
+            Token::CloseBrace | Token::CloseBracket => {
+                open.pop().into_iter().for_each(|at: usize| spans[at].end = scanner.token_end())
+            }
+            _ => {
+                open.extend(matches!(token, Token::OpenBrace | Token::OpenBracket).then_some(spans.len()));
+                let end = scanner.token_end();
+                spans.push(Span { name: name.take(), value: scanner.token_start()..end, end });
+            }
         }
     }
     Spans(spans)
@@ -102,33 +130,35 @@ pub fn push_segment(pointer: &mut String, name: &str) {
     }
 }
 
-impl Json<'_> {
+impl<'a> Json<'a> {
+    /// Which child is the target, or holds it. IDs ascend in document order, so it is the last one at or before it.
+    pub(super) fn index_towards(&self, target: NodeId) -> usize {
+        let in_items = self.items().partition_point(|item| item.id <= target);
+        (in_items + self.members().partition_point(|member| member.value.id <= target)).saturating_sub(1)
+    }
+
+    /// The values from this parsed root down to one below it.
+    pub fn path_to(&self, target: NodeId) -> impl Iterator<Item = &Json<'a>> {
+        std::iter::successors(Some(self), move |node| {
+            node.child(node.index_towards(target)).filter(|_| node.id != target)
+        })
+    }
+
     /// The RFC 6901 pointer from this parsed root to a value, or to the nearest ancestor whose
     /// pointer fits the limit.
     pub fn pointer_to(&self, target: NodeId) -> String {
         let mut pointer = String::new();
-        let mut node = self;
-        // IDs ascend in document order, so the target is below the last child at or before it.
-        while node.id != target {
-            node = match &node.value {
-                Value::Array(items) if !items.is_empty() => {
-                    let index = items.partition_point(|item| item.id <= target).saturating_sub(1);
-                    let _ = write!(pointer, "/{index}");
-                    &items[index]
+        for node in self.path_to(target).take_while(|node| node.id != target) {
+            let (index, ancestor) = (node.index_towards(target), pointer.len());
+            if let Some(Member { name, .. }) = node.members().get(index) {
+                push_segment(&mut pointer, &name[..name.ceil_char_boundary(limits::POINTER_BYTES)]);
+                if pointer.len() > limits::POINTER_BYTES {
+                    pointer.truncate(ancestor);
+                    break;
                 }
-                Value::Object(members) if !members.is_empty() => {
-                    let after = members.partition_point(|member| member.value.id <= target);
-                    let member = &members[after.saturating_sub(1)];
-                    let ancestor = pointer.len();
-                    push_segment(&mut pointer, &member.name[..member.name.ceil_char_boundary(limits::POINTER_BYTES)]);
-                    if pointer.len() > limits::POINTER_BYTES {
-                        pointer.truncate(ancestor);
-                        break;
-                    }
-                    &member.value
-                }
-                _ => break,
-            };
+            } else if !node.items().is_empty() {
+                let _ = write!(pointer, "/{index}");
+            }
         }
         pointer
     }

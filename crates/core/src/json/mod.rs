@@ -1,7 +1,9 @@
 //! A strict JSON tree that keeps member order and can say where each value came from.
 
 mod edit;
+mod editor;
 mod equality;
+mod layout;
 mod locate;
 mod output;
 mod parse;
@@ -9,8 +11,9 @@ mod place;
 mod sorted;
 mod write;
 
-pub use edit::with_member;
-pub use locate::{Position, PositionFinder, Span, Spans, line_starts, push_segment, spans};
+pub use edit::{Edit, Piece};
+pub use editor::{Batch, Editor, with_member};
+pub use locate::{Position, PositionFinder, Span, Spans, line_starts, positions, push_segment, spans};
 pub(crate) use output::try_pretty;
 pub use output::{line, pretty};
 pub use parse::{ParseError, Problem, decode, parse};
@@ -24,6 +27,10 @@ use std::sync::Arc;
 /// A value's rank in document order. Trees derived from a document keep its IDs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct NodeId(u32);
+
+impl NodeId {
+    const LAST: Self = Self(u32::MAX - 1);
+}
 
 #[derive(Clone, Debug)]
 pub struct Json<'a> {
@@ -93,7 +100,7 @@ impl<'a> Json<'a> {
     }
 
     /// Whether this is a copy of `other`, told without descending. Views keep what they leave unchanged.
-    fn shares_all_with(&self, other: &Json) -> bool {
+    pub(crate) fn shares_all_with(&self, other: &Json) -> bool {
         self.id == other.id
             && match (&self.value, &other.value) {
                 (Value::Array(own), Value::Array(theirs)) => std::ptr::addr_eq(Arc::as_ptr(own), Arc::as_ptr(theirs)),
@@ -158,6 +165,11 @@ impl<'a> Json<'a> {
             Value::Object(members) => members,
             _ => &[],
         }
+    }
+
+    /// An element, or a member's value.
+    pub fn child(&self, index: usize) -> Option<&Json<'a>> {
+        self.items().get(index).or(self.members().get(index).map(|member| &member.value))
     }
 
     pub fn get(&self, name: &str) -> Option<&Json<'a>> {

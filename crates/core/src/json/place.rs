@@ -1,6 +1,6 @@
 //! What a finding or a change points at.
 
-use super::{Json, NodeId};
+use super::{Json, NodeId, push_segment};
 
 /// What an observation points at.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,6 +17,15 @@ pub enum Place {
 }
 
 impl Place {
+    /// Empty for the whole document.
+    pub fn pointer_in(self, root: &Json) -> String {
+        let mut pointer = self.node().map(|id| root.pointer_to(id)).unwrap_or_default();
+        if let Self::Absent(_, name) = self {
+            push_segment(&mut pointer, name);
+        }
+        pointer
+    }
+
     pub fn node(self) -> Option<NodeId> {
         match self {
             Self::Value(id) | Self::Name(id) | Self::Absent(id, _) => Some(id),

@@ -3,15 +3,13 @@
 use super::decision::{Conclusion, decide};
 use super::{baseline, keys, probe, summaries};
 use crate::capture::{Capture, Document};
-use crate::card::endpoints::{Endpoint, distinct_addresses};
-use crate::card::structure::Structure;
 use crate::card::{Card, exposure};
 use crate::diff::Signing;
 use crate::digest::sha256_hex;
 use crate::json::{self, ParseError, Problem};
 use crate::masked::MaskedCard;
 use crate::policy::Policy;
-use crate::report::{self, Failure, Reason, Report, Shape, SignatureSummary, SourceKind, Status, Verdict};
+use crate::report::{self, Failure, Reason, Report, SignatureSummary, SourceKind, Status, Verdict};
 use crate::rules::{Facts, Received, Terms};
 use crate::{encoding, signature};
 
@@ -51,6 +49,7 @@ fn blank_report(capture: &Capture, policy: &Policy, terms: Terms) -> Report {
         },
         card: None,
         signature: None,
+        clients: Vec::new(),
         other_version: None,
         probe: None,
         findings: Vec::new(),
@@ -91,6 +90,7 @@ fn judge_nested(capture: &Capture, policy: &Policy) -> Box<Report> {
         // It is not public, so a report shows no more of it than its findings need.
         report.findings.iter_mut().for_each(|finding| finding.excerpt = None);
         report.card.iter_mut().for_each(|card| card.endpoints.clear());
+        report.clients.clear();
     }
     Box::new(report)
 }
@@ -135,25 +135,16 @@ fn judge_document(
     report.signature = Some(summaries::signatures(&signatures, &masked));
     report.probe = capture.probe.as_ref().map(|observed| probe::report(observed, extended, &masked));
     let typed = card.typed_values();
-    let offers_v1 = card.shape == Shape::V1 || endpoints.iter().any(Endpoint::is_v1);
+    report.clients = summaries::clients(card, &signatures, &masked);
     let facts = Facts {
-        capture,
-        terms,
-        card,
-        typed: &typed,
-        structure: Structure::of(card, &typed),
-        endpoints: &endpoints,
-        addresses: distinct_addresses(&endpoints),
         exposed: &exposed,
-        signatures: &signatures,
         changes: &changes,
         departures: &departures,
         other_version: report.other_version.as_deref(),
         extended: report.probe.as_ref().and_then(|probe| probe.extended_card.as_deref()),
         missed_pin: keys::missed_pin(capture, policy.settings(), &signatures),
-        readings: Default::default(),
         has_supplied_keys: trust.supplied.is_some() || trust.pinned_urls().next().is_some(),
-        has_v1_clients: offers_v1 && capture.kind != SourceKind::OtherVersion,
+        ..Facts::of(&received, card, &typed, &endpoints, &signatures)
     };
     let conclusion = decide(&received, Some(&facts), &masked, policy, report);
     drop(facts);

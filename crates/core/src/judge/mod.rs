@@ -5,10 +5,12 @@ mod card;
 mod comparison;
 mod decision;
 mod keys;
+mod mends;
 mod probe;
 mod redundancy;
 mod scales;
 mod score;
+mod seal;
 mod summaries;
 mod waivers;
 
@@ -17,3 +19,4 @@ pub(crate) use comparison::changes_since;
 pub use comparison::compare;
 pub use keys::key_sets_to_fetch;
 pub(crate) use keys::{named_keys, trust};
+pub(crate) use mends::proposals;

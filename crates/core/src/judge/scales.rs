@@ -1,12 +1,14 @@
 //! Turns what the rules see into findings, as the policy weighs them and as far as a report has room.
 
+use super::mends::as_text_edits;
+use super::seal::Seal;
 use super::waivers::Waivers;
 use crate::json::{NodeId, Place};
 use crate::limits;
 use crate::masked::{Location, MaskedCard};
 use crate::policy::Policy;
-use crate::report::{Finding, Severity, SourceKind};
-use crate::rules::{Effect, Entry, Observation, Observed, Received, Subject, observe};
+use crate::report::{Finding, Severity, SourceKind, TextEdit};
+use crate::rules::{Effect, Entry, Observation, Observations, Observed, Received, Subject, observe};
 use std::borrow::Cow;
 
 /// Of each rule, when the report is full.
@@ -24,6 +26,8 @@ pub struct Scales<'p, 'm> {
     policy: &'p Policy,
     masked: &'m MaskedCard<'m>,
     is_signature_required: bool,
+    /// `fix` works on the main card alone.
+    is_nested: bool,
     /// SARIF repeats the target in every result.
     target_bytes: usize,
     /// Bytes of text that the report can still take.
@@ -40,6 +44,7 @@ impl<'p, 'm> Scales<'p, 'm> {
             policy,
             masked,
             is_signature_required: document.terms.demand.is_some(),
+            is_nested,
             target_bytes: capture.target.len(),
             room: if is_nested { limits::FINDING_BYTES / 8 } else { limits::FINDING_BYTES },
             waivers: Waivers::of(capture, policy.settings()),
@@ -49,12 +54,17 @@ impl<'p, 'm> Scales<'p, 'm> {
 
     /// Runs one round of the rules that the policy leaves on.
     pub fn weigh(&mut self, subject: Subject) -> Vec<Weighed<'p>> {
-        let mut seen = Vec::new();
+        let (mut seen, seal) = (Vec::new(), subject.facts.and_then(|facts| Seal::of(facts.card, facts.signatures)));
         for entry in self.policy.catalogue().entries().filter(|entry| subject.is_the_round_of(*entry)) {
             let Some(severity) = self.policy.settings().severity_of(&entry.rule(), self.is_signature_required) else {
                 continue;
             };
-            let Some(observed) = observe(entry, subject) else { continue };
+            let Some(mut observed) = observe(entry, subject, Observations::default()) else { continue };
+            for observation in &mut observed.observations.listed {
+                observation
+                    .mend
+                    .take_if(|mend| self.is_nested || seal.as_ref().is_some_and(|seal| !seal.survives(mend)));
+            }
             self.rules_run.push(entry.text(|rule| rule.id));
             if !observed.observations.listed.is_empty() {
                 seen.push((observed, severity));
@@ -64,17 +74,19 @@ impl<'p, 'm> Scales<'p, 'm> {
     }
 
     fn list(&mut self, seen: Vec<(Observed<'p>, Severity)>) -> Vec<Weighed<'p>> {
-        let places: Vec<Place> =
-            seen.iter().flat_map(|(observed, _)| &observed.observations.listed).map(|one| one.place).collect();
+        let listed = || seen.iter().flat_map(|(observed, _)| &observed.observations.listed);
+        let places: Vec<Place> = listed().map(|one| one.place).collect();
+        let mut edits = as_text_edits(&Vec::from_iter(listed().flat_map(|one| &one.mend)), self.masked).into_iter();
         let (locator, mut indexes) = (self.masked.locate(&places), 0..);
         let mut weighed = Vec::new();
         for (Observed { entry, observations }, severity) in seen {
             let mut unlisted = observations.unlisted;
             for ((rank, observation), index) in observations.listed.into_iter().enumerate().zip(&mut indexes) {
+                let edits = observation.mend.as_ref().and_then(|_| edits.next()).unwrap_or_default();
                 if self.room == 0 && rank >= ALWAYS_LISTED {
                     unlisted += 1;
                 } else {
-                    weighed.push(self.finding(entry, severity, observation, locator.location(index)));
+                    weighed.push(self.finding(entry, severity, observation, locator.location(index), edits));
                 }
             }
             if unlisted > 0 {
@@ -83,7 +95,7 @@ impl<'p, 'm> Scales<'p, 'm> {
                     Place::Document,
                     format!("This rule has {unlisted} more findings than a report lists."),
                 );
-                weighed.push(self.finding(entry, severity, rest, Location::DOCUMENT));
+                weighed.push(self.finding(entry, severity, rest, Location::DOCUMENT, Vec::new()));
             }
         }
         weighed
@@ -95,6 +107,7 @@ impl<'p, 'm> Scales<'p, 'm> {
         severity: Severity,
         observation: Observation,
         location: Location,
+        edits: Vec<TextEdit>,
     ) -> Weighed<'p> {
         let (rule, settings) = (entry.rule(), self.policy.settings());
         let (advisory, waiver) = (settings.is_advisory(&rule), self.waivers.lift(&rule, &location.pointer));
@@ -113,6 +126,8 @@ impl<'p, 'm> Scales<'p, 'm> {
             column: location.position.column,
             message: self.masked.scrub(observation.message),
             fix: observation.fix.map_or_else(|| entry.text(|rule| rule.fix), |fix| self.masked.scrub(fix).into()),
+            fixable: observation.mend.filter(|_| waiver.is_none()).map(|mend| mend.fixable),
+            edits: if waiver.is_none() { edits } else { Vec::new() },
             excerpt: location.excerpt,
             waiver,
         };

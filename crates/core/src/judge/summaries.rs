@@ -3,11 +3,14 @@
 use crate::address;
 use crate::card::Card;
 use crate::card::endpoints::Endpoint;
+use crate::clients::{Reception, receptions};
 use crate::digest::sha256_hex;
 use crate::json::Json;
 use crate::masked::MaskedCard;
 use crate::policy::Policy;
-use crate::report::{CardSummary, DiagnosticReport, EndpointSummary, PolicySummary, SignatureReport, SignatureSummary};
+use crate::report::{
+    CardSummary, ClientReport, DiagnosticReport, EndpointSummary, PolicySummary, SignatureReport, SignatureSummary,
+};
 use crate::rules::{Entry, Terms};
 use crate::signature::{Assessment, Outcome};
 
@@ -65,6 +68,16 @@ pub fn signatures(assessment: &Assessment, masked: &MaskedCard) -> SignatureSumm
         },
     });
     SignatureSummary { verdict: assessment.verdict(), signatures: signatures.collect() }
+}
+
+pub fn clients<'a>(card: Card<'a>, signatures: &Assessment<'a>, masked: &MaskedCard) -> Vec<ClientReport> {
+    let report = |Reception { client, card, signature, blamed }| ClientReport {
+        client,
+        card,
+        signature,
+        pointers: blamed.into_iter().map(|place| masked.pointer(place)).collect(),
+    };
+    receptions(card, signatures).map(report).into()
 }
 
 pub fn policy(policy: &Policy, terms: Terms) -> PolicySummary {

@@ -27,6 +27,12 @@ pub struct Finding {
     pub message: String,
     /// What to do about it.
     pub fix: Text,
+    /// Whether the `fix` command can mend it. Absent when it cannot, or when that would break a signature.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fixable: Option<Fixable>,
+    /// That correction, on its own. Absent when it would repeat a secret or a query.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub edits: Vec<TextEdit>,
     /// The card's text at that place, with secrets masked.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub excerpt: Option<Excerpt>,
@@ -50,8 +56,36 @@ impl Finding {
             .chain(&self.before)
             .chain(&self.after)
             .chain(self.waiver.iter().map(|waiver| &waiver.reason));
-        100 + self.fix.len() + texts.map(String::len).sum::<usize>()
+        let edits = self.edits.iter().map(|edit| 100 + edit.text.len()).sum::<usize>();
+        100 + self.fix.len() + edits + texts.map(String::len).sum::<usize>()
     }
+}
+
+/// How sure a correction is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Fixable {
+    /// The card has only one sensible reading.
+    Safe,
+    /// It guesses, or drops content.
+    Unsafe,
+}
+
+/// New text for a range of the card. Positions count as a finding's do.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct TextEdit {
+    /// Where the range starts.
+    pub line: usize,
+    /// Of its first character.
+    pub column: usize,
+    /// Where it ends.
+    pub end_line: usize,
+    /// Of the character after it.
+    pub end_column: usize,
+    /// What takes its place.
+    pub text: String,
 }
 
 /// Part of the source line, with secrets masked and unseen characters escaped.

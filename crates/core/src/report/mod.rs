@@ -1,6 +1,7 @@
 //! The report, format version 1. These types are a public interface, and the source of
 //! `schemas/report.schema.json`. Members may be added; none changes its meaning.
 
+mod clients;
 mod comparison;
 mod failure;
 mod finding;
@@ -9,9 +10,10 @@ mod signature;
 mod source;
 mod terms;
 
+pub use clients::{CardReading, Client, ClientReport, SignatureReading};
 pub use comparison::{ChangeReport, Class, ComparedCard, Comparison};
 pub use failure::{Failure, Reason};
-pub use finding::{AppliedWaiver, Excerpt, Finding};
+pub use finding::{AppliedWaiver, Excerpt, Finding, Fixable, TextEdit};
 pub use signature::{Code, DiagnosticReport, KeySource, KeyUsed, Profile, SignatureReport, SignatureSummary, Verdict};
 pub use source::{Attempt, Certificate, Purpose, Source, SourceKind};
 pub use terms::{Severity, Shape, Threshold};
@@ -61,6 +63,9 @@ pub struct Report {
     /// Absent when no card was retrieved.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub signature: Option<SignatureSummary>,
+    /// How each official SDK takes the card. Absent when the document is no card.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub clients: Vec<ClientReport>,
     /// The inspection of the card for clients that send no `A2A-Version`, when the server has another one for them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub other_version: Option<Box<Report>>,

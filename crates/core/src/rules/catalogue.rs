@@ -4,8 +4,8 @@ use super::facts::Facts;
 use super::observation::Observations;
 use super::rule::{Basis, Check, Rule, USUAL};
 use super::{
-    baseline, content, delivery, document, endpoints, fields, gate, live, migration, security, signatures, signing,
-    values,
+    baseline, content, delivery, document, endpoints, fields, gate, links, live, migration, security, signatures,
+    signing, strays, values,
 };
 use crate::advice::Advice;
 use crate::card::Card;
@@ -24,9 +24,11 @@ struct Topic {
 static TOPICS: &[Topic] = &[
     Topic { title: "Document", rules: document::RULES },
     Topic { title: "Fields", rules: fields::RULES },
+    Topic { title: "Other members", rules: strays::RULES },
     Topic { title: "Values", rules: values::RULES },
     Topic { title: "Versions", rules: migration::RULES },
     Topic { title: "Endpoints", rules: endpoints::RULES },
+    Topic { title: "Links", rules: links::RULES },
     Topic { title: "Declared security", rules: security::RULES },
     Topic { title: "Signatures", rules: signatures::RULES },
     Topic { title: "Signing practice", rules: signing::RULES },

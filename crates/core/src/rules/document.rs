@@ -2,6 +2,7 @@
 
 use super::prelude::*;
 use crate::card::Card;
+use crate::card::other_documents::OtherDocument;
 use crate::json::{ParseError, Problem};
 
 pub const RULES: &[&Rule] = &[&JSON_INVALID, &JSON_DUPLICATE_MEMBER, &NOT_AN_OBJECT, &OTHER_DOCUMENT];
@@ -65,12 +66,29 @@ static OTHER_DOCUMENT: Rule = Rule {
     effect: Gate,
     scope: Scope::Parsed,
     basis: Cites("A2A 1.0 §4.4.1"),
-    summary: "The document is a key set, a bundle, a report or an attestation.",
+    summary: "The document is something else, such as a key set or an error message, or has the card inside it.",
+    is_fixable: true,
     fix: "Give the card itself, not a file that goes with it.",
     example: in_words(r#"{"keys": [{"kty": "EC"}]}"#, r#"{"name": "Tide Clerk"}"#),
     check: OnDocument(&|document, out| {
-        if let Some(kind) = document.parsed.ok().and_then(|root| Card::new(root).other_kind()) {
-            out.add(Place::Document, format!("The document is {kind}, not a card."));
+        let Ok(root) = document.parsed else { return };
+        match Card::new(root).other_document() {
+            Some(OtherDocument::Known(kind)) => {
+                _ = out.add(Place::Document, format!("The document is {kind}, not a card."))
+            }
+            Some(OtherDocument::Unrelated) => out
+                .add(Place::Document, "The document is not a card: it has no endpoint, skills, capabilities or modes.")
+                .fix("Check the address or the file. An agent's card is at `/.well-known/agent-card.json`."),
+            Some(OtherDocument::Wrapper(card)) => {
+                let is_sigstore = root.get("attestations").or(root.get("verificationMaterial")).is_some();
+                let whose =
+                    if is_sigstore { " This is a Sigstore wrapper, whose signature is not verified here." } else { "" };
+                let message = format!("The card is inside {}, where no client looks for it.{whose}", quote(&card.name));
+                out.add(Place::Name(card.value.id), message)
+                    .mend(Mend::risky([Edit::replace(root, &card.value)]))
+                    .fix("Publish the card itself as the whole document.");
+            }
+            None => {}
         }
     }),
     ..USUAL

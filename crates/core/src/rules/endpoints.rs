@@ -3,11 +3,21 @@
 use super::prelude::*;
 use crate::address;
 use crate::card::endpoints::Endpoint;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use url::Url;
 
-pub const RULES: &[&Rule] =
-    &[&MALFORMED, &CREDENTIALS, &PLAIN_HTTP, &INTERNAL, &NOT_ALLOWED, &BIND_ADDRESS, &LOCAL, &OTHER_HOST, &DUPLICATE];
+pub const RULES: &[&Rule] = &[
+    &MALFORMED,
+    &CREDENTIALS,
+    &PLAIN_HTTP,
+    &INTERNAL,
+    &NOT_ALLOWED,
+    &BIND_ADDRESS,
+    &THE_CARD,
+    &LOCAL,
+    &OTHER_HOST,
+    &DUPLICATE,
+];
 
 macro_rules! interface {
     ($url:literal) => {
@@ -138,6 +148,27 @@ static BIND_ADDRESS: Rule = Rule {
     ..USUAL
 };
 
+static THE_CARD: Rule = Rule {
+    id: "endpoint-is-card",
+    severity: Medium,
+    effect: Compliance,
+    scope: Scope::Card,
+    basis: Cites("A2A 1.0 §4.4.6; 0.3 §5.6.1"),
+    summary: "An endpoint is the address of a card, where no agent answers calls.",
+    fix: "Advertise the URL at which the agent takes requests.",
+    example: in_card(
+        interface!("https://agent.example.com/.well-known/agent-card.json"),
+        interface!("https://agent.example.com/"),
+    ),
+    check: OnCard(&|facts, out| {
+        // An agent may answer a GET at its own endpoint with its card, so only a file's name tells.
+        let is_this_file = |url: &Url| url.path().ends_with(".json") && facts.capture.urls().any(|own| own == url);
+        let is_a_card = |url: &Url| ["/agent-card.json", "/agent.json"].iter().any(|name| url.path().ends_with(name));
+        report_where(facts, |url| is_a_card(url) || is_this_file(url), "is the card itself, not the agent", out);
+    }),
+    ..USUAL
+};
+
 static LOCAL: Rule = Rule {
     id: "endpoint-local",
     severity: Low,
@@ -162,13 +193,20 @@ static OTHER_HOST: Rule = Rule {
     effect: Trust,
     scope: Scope::AnyHostAllowed,
     basis: Advisory,
-    summary: "An endpoint is on another host than the card, which says nothing about who runs that host.",
-    fix: "Check that the host belongs to the publisher. `allowed_endpoint_hosts` in a policy records the answer.",
-    example: in_card(interface!("https://agent.example.net/a2a"), interface!("https://agent.example.com:8443/a2a")),
+    summary: "An endpoint is on another host or port than the card, which says nothing about who runs it. Google's ADK \
+        refuses an endpoint off the card's origin.",
+    fix: "Check that it belongs to the publisher. `allowed_endpoint_hosts` in a policy records the answer.",
+    example: in_card(interface!("https://agent.example.net/a2a"), interface!("https://agent.example.com:443/a2a")),
     check: OnCard(&|facts, out| {
         let own = facts.capture.card_url().map_or("", address::host_name);
         let complaint = format!("is not on the card's host, {}", quote(own));
         report_where(facts, |url| address::host_name(url) != own && address::has_public_host(url), &complaint, out);
+        let Some(card_url) = facts.capture.card_url() else { return };
+        let is_on_another_port = |url: &Url| {
+            url.scheme() == card_url.scheme() && address::host_name(url) == own && url.port() != card_url.port()
+        };
+        let complaint = "is on another port than the card, so Google's ADK refuses it";
+        report_where(facts, |url| is_on_another_port(url) && address::has_public_host(url), complaint, out);
     }),
     ..USUAL
 };
@@ -185,11 +223,17 @@ static DUPLICATE: Rule = Rule {
         r#""supportedInterfaces": [{"url": "https://agent.example.com/a2a", "protocolBinding": "JSONRPC", "protocolVersion": "1.0"}, {"url": "https://agent.example.com/a2a", "protocolBinding": "JSONRPC", "protocolVersion": "1.0"}]"#,
         r#""supportedInterfaces": [{"url": "https://agent.example.com/a2a", "protocolBinding": "JSONRPC", "protocolVersion": "1.0"}, {"url": "https://agent.example.com/a2a", "protocolBinding": "JSONRPC", "protocolVersion": "0.3"}]"#,
     ),
+    is_fixable: true,
     check: OnCard(&|facts, out| {
-        let mut seen = HashSet::new();
-        for &Endpoint { node, address, binding, version, tenant, is_legacy } in facts.endpoints {
-            if !is_legacy && !seen.insert((address, binding, version, tenant)) {
-                out.add(node, "This interface repeats an earlier one.");
+        let mut seen = HashMap::new();
+        for &Endpoint { node, address, binding, version, tenant, .. } in
+            facts.endpoints.iter().filter(|endpoint| !endpoint.is_legacy)
+        {
+            let Some(interface) = facts.card.root.path_to(node.id).nth(2) else { continue };
+            let first = *seen.entry((address, binding, version, tenant)).or_insert(interface);
+            if first.id != interface.id {
+                out.add(node, "This interface repeats an earlier one.")
+                    .mend(Mend::safe_if(interface.equals(first), [Edit::Remove(interface.id)]));
             }
         }
     }),

@@ -27,8 +27,12 @@ pub struct Observed<'c> {
 }
 
 /// `None` when the rule does not apply.
-pub fn observe<'c>(entry: Entry<'c>, Subject { document, facts, standing }: Subject) -> Option<Observed<'c>> {
-    let (rule, mut out) = (entry.rule(), Observations::default());
+pub fn observe<'c>(
+    entry: Entry<'c>,
+    Subject { document, facts, standing }: Subject,
+    mut out: Observations,
+) -> Option<Observed<'c>> {
+    let rule = entry.rule();
     if !rule.scope.holds(rule.id, document, facts) {
         return None;
     }

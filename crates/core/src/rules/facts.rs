@@ -2,7 +2,7 @@
 
 use crate::address::UrlPattern;
 use crate::capture::Capture;
-use crate::card::endpoints::Endpoint;
+use crate::card::endpoints::{Endpoint, distinct_addresses};
 use crate::card::exposure::Exposed;
 use crate::card::fields::{FieldType, Format};
 use crate::card::structure::{Blank, Structure};
@@ -10,7 +10,7 @@ use crate::card::{Card, Typed};
 use crate::diff::Change;
 use crate::expression::Readings;
 use crate::json::{Json, ParseError};
-use crate::report::Report;
+use crate::report::{Report, Shape, SourceKind};
 use crate::signature::Assessment;
 use jiff::civil::Date;
 use std::cell::OnceCell;
@@ -104,6 +104,36 @@ impl Demand<'_> {
 }
 
 impl<'a> Facts<'a> {
+    /// What the card and its signatures alone show.
+    pub fn of(
+        document: &Received<'a>,
+        card: Card<'a>,
+        typed: &'a [Typed<'a>],
+        endpoints: &'a [Endpoint<'a>],
+        signatures: &'a Assessment<'a>,
+    ) -> Self {
+        let offers_v1 = card.shape == Shape::V1 || endpoints.iter().any(Endpoint::is_v1);
+        Self {
+            capture: document.capture,
+            terms: document.terms,
+            card,
+            typed,
+            structure: Structure::of(card, typed),
+            endpoints,
+            addresses: distinct_addresses(endpoints),
+            exposed: &[],
+            signatures,
+            changes: &[],
+            departures: &[],
+            other_version: None,
+            extended: None,
+            missed_pin: None,
+            readings: OnceCell::new(),
+            has_supplied_keys: false,
+            has_v1_clients: offers_v1 && document.capture.kind != SourceKind::OtherVersion,
+        }
+    }
+
     /// The strings of one format, other than fields that are left blank.
     pub fn texts(&self, format: Format) -> impl Iterator<Item = (&'a Json<'a>, &'a str)> {
         let of_format =

@@ -1,17 +1,18 @@
-//! Which fields are there, under which names, and of which types.
+//! Which fields are there, and of which types.
 
 use super::prelude::*;
-use super::shared::{STAND_IN, how_to_type_a_scheme, quote_json};
-use crate::card::fields::{Field, FieldType, Message};
-use crate::card::structure::{Blank, Misshapen, Reading, Stray};
-use crate::card::{Typed, v1};
+use super::retyping::{retyped, wrapper_for};
+use super::shared::{how_to_type_a_scheme, write_this};
+use crate::card::convert::Original;
+use crate::card::fields::{Field, FieldType, Message, version_numbers};
+use crate::card::structure::{Blank, Misshapen, Stray};
+use crate::card::{Card, Typed, in_memory, v1};
 use crate::json::Value;
 use std::collections::HashSet;
 
-pub const RULES: &[&Rule] =
-    &[&MISSING, &WRONG_TYPE, &ONE_OF, &SPELLED_TWICE, &SNAKE_CASE, &MISSPELLED, &NULL, &UNKNOWN];
+pub const RULES: &[&Rule] = &[&MISSING, &WRONG_TYPE, &ONE_OF, &NULL];
 
-pub static MISSING: Rule = Rule {
+static MISSING: Rule = Rule {
     id: "field-missing",
     severity: High,
     effect: Compliance,
@@ -23,14 +24,25 @@ pub static MISSING: Rule = Rule {
         r#""provider": {"url": "https://example.com"}"#,
         r#""provider": {"url": "https://example.com", "organization": "Example"}"#,
     ),
+    is_fixable: true,
     check: OnCard(&|facts, out| {
         let mut stood_in_for = HashSet::new();
-        for Stray { object, member, stands_in_for, .. } in &facts.structure.strays {
+        let is_a_version =
+            |node: &&Json| node.as_str().is_some_and(|text| text.len() <= 16 && version_numbers(text).is_some());
+        let root_version = facts.card.root.field("protocolVersion").filter(is_a_version);
+        for Stray { object, message, member, stands_in_for, .. } in &facts.structure.strays {
             let Some(name) = *stands_in_for else { continue };
             stood_in_for.insert((object.id, name));
-            let message = format!("The required field `{name}` is missing; the card has {}.", quote(&member.name));
-            out.add(Place::Absent(object.id, name), message)
+            let is_its_other_name = message.field_spelled(&member.name).is_some()
+                || matches!(&*member.name, "transport" | "protocolBinding" | "in" | "location");
+            let fits = message.field(name).is_some_and(|field| field.kind.fits(&member.value));
+            let text = format!("The required field `{name}` is missing; the card has {}.", quote(&member.name));
+            out.add(Place::Absent(object.id, name), text)
                 .about(&member.value)
+                .mend(
+                    (fits || is_its_other_name)
+                        .then(|| Mend::safe_if(is_its_other_name, Edit::rename(object, &member.value, name))),
+                )
                 .fix(format!("Rename it to `{name}`."));
         }
         for (object, message) in &facts.structure.objects {
@@ -38,11 +50,15 @@ pub static MISSING: Rule = Rule {
                 facts.card.lacking(object, message).filter(|field| !stood_in_for.contains(&(object.id, field.name)))
             {
                 let text = format!("{} lacks the required field `{}`.", message.name, field.name);
-                out.add(Place::Absent(object.id, field.name), text).fix(how_to_add(field));
+                let stated = root_version.filter(|_| field.name == "protocolVersion");
+                out.add(Place::Absent(object.id, field.name), text)
+                    .mend(stated.map(|version| Mend::safe([Edit::set(object, field.name, version)])))
+                    .fix(how_to_add(field));
             }
         }
         for scheme in facts.untyped_schemes().filter(|scheme| scheme.get_set("type").is_none()) {
             out.add(Place::Absent(scheme.id, "type"), "A 0.3 security scheme needs a `type`.")
+                .mend(facts.card.scheme_to_legacy(scheme, Original::Goes).map(Mend::safe))
                 .fix(how_to_type_a_scheme());
         }
         for (node, name) in facts.blanks(Blank::ReadAsAbsent) {
@@ -53,7 +69,7 @@ pub static MISSING: Rule = Rule {
     ..USUAL
 };
 
-pub static WRONG_TYPE: Rule = Rule {
+static WRONG_TYPE: Rule = Rule {
     id: "field-type",
     severity: High,
     effect: Compliance,
@@ -62,15 +78,16 @@ pub static WRONG_TYPE: Rule = Rule {
     summary: "A value has the wrong JSON type, so clients refuse the card.",
     fix: "Use the type that the specification gives the field.",
     example: in_card(r#""capabilities": {"streaming": "true"}"#, r#""capabilities": {"streaming": true}"#),
+    is_fixable: true,
     check: OnCard(&|facts, out| {
         for value in facts.typed.iter().filter(|value| !value.kind.fits(value.node) && !value.is_unset()) {
-            value.field.into_iter().for_each(|field| wrong_type(value, field, out));
+            value.field.into_iter().for_each(|field| wrong_type(facts.card, value, field, out));
         }
     }),
     ..USUAL
 };
 
-pub static ONE_OF: Rule = Rule {
+static ONE_OF: Rule = Rule {
     id: "one-of-violated",
     severity: High,
     effect: Compliance,
@@ -82,6 +99,7 @@ pub static ONE_OF: Rule = Rule {
         r#""securitySchemes": {"main": {"mtlsSecurityScheme": {}, "httpAuthSecurityScheme": {"scheme": "Bearer"}}}"#,
         r#""securitySchemes": {"main": {"httpAuthSecurityScheme": {"scheme": "Bearer"}}}"#,
     ),
+    is_fixable: true,
     check: OnCard(&|facts, out| {
         for (object, message) in facts.structure.objects.iter().filter(|(_, message)| message.one_of) {
             let set: Vec<&str> =
@@ -100,82 +118,24 @@ pub static ONE_OF: Rule = Rule {
                         Place::Name(member.value.id),
                         format!("{} is not an alternative of {}.", quote(&member.name), message.name),
                     )
+                    .mend(Mend::risky([Edit::Rename(member.value.id, meant)]))
                     .fix(format!("Rename it to `{meant}`.")),
-                Misshapen::InMemoryScheme => out
-                    .add(*object, "This scheme is the JavaScript SDK's in-memory form, not the A2A wire format.")
-                    .fix("Publish the result of `AgentCard.toJSON(card)`. With `legacyCompat`, serve it from a route of your own, since the SDK's handler cannot convert it."),
-                Misshapen::UnwrappedScheme => out
-                    .add(*object, "This scheme has none of the members that say what kind it is.")
-                    .fix(r#"Wrap it in one, as in `{"httpAuthSecurityScheme": {"scheme": "Bearer"}}`."#),
+                Misshapen::InMemoryScheme => {
+                    let on_the_wire = in_memory::on_the_wire(object).map(|form| Piece::derived(&form, facts.card.root));
+                    out.add(*object, "This scheme is the JavaScript SDK's in-memory form, not the A2A wire format.")
+                        .mend(on_the_wire.map(|form| Mend::safe([Edit::replace(object, form)])))
+                        .fix(in_memory::HOW_TO_SERVE);
+                }
+                Misshapen::UnwrappedScheme => {
+                    let (fix, mend) = match wrapper_for(object) {
+                        Some((wrapper, mend)) => (format!("Put the scheme's fields into `{}`.", wrapper.name), mend),
+                        None => (format!("Put its fields into {}.", outline(&v1::SCHEME)), None),
+                    };
+                    out.add(*object, "This scheme has none of the members that say what kind it is.")
+                        .mend(mend)
+                        .fix(fix);
+                }
                 Misshapen::OldRequirement | Misshapen::OldScheme(_) => {}
-            }
-        }
-    }),
-    ..USUAL
-};
-
-static SPELLED_TWICE: Rule = Rule {
-    id: "field-spelled-twice",
-    severity: High,
-    effect: Compliance,
-    scope: Scope::Card,
-    basis: Cites("A2A 1.0 §5.5"),
-    summary: "A field appears in both camelCase and snake_case, and clients disagree about which counts.",
-    fix: "Keep the camelCase member only.",
-    example: in_card(
-        r#""defaultInputModes": ["text/plain"], "default_input_modes": ["image/png"]"#,
-        r#""defaultInputModes": ["text/plain", "image/png"]"#,
-    ),
-    redundant_beside: STAND_IN,
-    check: OnCard(&|facts, out| {
-        for stray in &facts.structure.strays {
-            if let Reading::SpelledTwice(name) = stray.reading {
-                out.add(stray, format!("`{name}` is given again as {}.", quote(&stray.member.name)));
-            }
-        }
-    }),
-    ..USUAL
-};
-
-static SNAKE_CASE: Rule = Rule {
-    id: "field-snake-case",
-    severity: Medium,
-    effect: Compliance,
-    scope: Scope::Card,
-    basis: Cites("A2A 1.0 §5.5; 0.3 §5.5"),
-    summary: "A field is written in snake_case, which only some clients read.",
-    fix: "Serialise the card with its JSON field names.",
-    example: in_card(
-        r#""capabilities": {"push_notifications": true}"#,
-        r#""capabilities": {"pushNotifications": true}"#,
-    ),
-    redundant_beside: STAND_IN,
-    check: OnCard(&|facts, out| {
-        for stray in &facts.structure.strays {
-            if let Reading::SnakeCase(name) = stray.reading {
-                out.add(stray, format!("{} is snake_case.", quote(&stray.member.name)))
-                    .fix(format!("Rename it to `{name}`."));
-            }
-        }
-    }),
-    ..USUAL
-};
-
-static MISSPELLED: Rule = Rule {
-    id: "field-misspelled",
-    severity: Medium,
-    effect: Compliance,
-    scope: Scope::Card,
-    basis: Cites("A2A 1.0 §4.4; 0.3 §5.5"),
-    summary: "A member is nearly the name of an absent field, so clients ignore it.",
-    fix: "Correct the name.",
-    example: in_card(r#""capabilities": {"streeming": true}"#, r#""capabilities": {"streaming": true}"#),
-    redundant_beside: STAND_IN,
-    check: OnCard(&|facts, out| {
-        for stray in &facts.structure.strays {
-            if let Reading::Misspelled(name) = stray.reading {
-                out.add(stray, format!("{} looks like a misspelling of `{name}`.", quote(&stray.member.name)))
-                    .fix(format!("Rename it to `{name}`."));
             }
         }
     }),
@@ -191,51 +151,38 @@ static NULL: Rule = Rule {
     summary: "An optional field is `null`. SDKs read that as unset; schema validators refuse it.",
     fix: "Leave unset fields out.",
     example: in_card(r#""capabilities": {"streaming": null}"#, r#""capabilities": {}"#),
+    is_fixable: true,
     check: OnCard(&|facts, out| {
         for value in facts.typed.iter().filter(|value| value.is_unset()) {
             if let Some(field) = value.field.filter(|field| !field.is_required()) {
-                out.add(value.node, format!("`{}` is `null`.", field.name));
+                out.add(value.node, format!("`{}` is `null`.", field.name))
+                    .mend(Mend::safe([Edit::Remove(value.node.id)]));
             }
         }
     }),
     ..USUAL
 };
 
-static UNKNOWN: Rule = Rule {
-    id: "field-unknown",
-    severity: Info,
-    effect: Compliance,
-    scope: Scope::Card,
-    basis: Cites("A2A 1.0 §5.7"),
-    summary: "A member is not in the specification. Clients ignore it, and SDKs neither keep nor sign it.",
-    fix: "Move data that clients need into the `params` of an extension.",
-    example: in_card(
-        r#""pricing": "free""#,
-        r#""capabilities": {"extensions": [{"uri": "https://example.com/pricing", "params": {"tier": "free"}}]}"#,
-    ),
-    redundant_beside: STAND_IN,
-    check: OnCard(&|facts, out| {
-        for stray in facts.structure.strays.iter().filter(|stray| matches!(stray.reading, Reading::Unknown)) {
-            out.add(stray, format!("{} is not a field of {}.", quote(&stray.member.name), stray.message.name));
-        }
-    }),
-    ..USUAL
-};
-
-fn wrong_type(value: &Typed, field: &Field, out: &mut Observations) {
+fn wrong_type(card: Card, value: &Typed, field: &Field, out: &mut Observations) {
     let subject = if value.is_element { "An entry of " } else { "" };
     let (found, wanted) = (value.node.type_name(), value.kind.type_name());
     let fix = match (value.kind, &value.node.value) {
         (FieldType::Flag, _) => "Write `true` or `false`, without quotes.".to_owned(),
         (FieldType::Message(message), Value::Array(_)) if message.is(&v1::SCOPE_LIST) => {
-            format!("In v1.0, wrap the scopes: {}.", quote_json(&value.node.clone().wrapped_in("list")))
+            let go = "The Go SDK (v2.3.1) writes this form and refuses the right one, but Python and JavaScript clients read no scopes from it.";
+            format!(
+                "{} {go}",
+                write_this(&value.node.clone().wrapped_in("list"), "the scopes as the `list` of an object")
+            )
         }
         (FieldType::Message(message), _) => format!("Write an object with {}.", outline(message)),
         (FieldType::List(_), Value::String(_) | Value::Object(_)) => "Write an array, even for one entry.".to_owned(),
         (FieldType::Map(_), _) => "Write an object that maps each name to its value.".to_owned(),
         _ => format!("Write {wanted}."),
     };
-    out.add(value.node, format!("{subject}`{}` is {found}, not {wanted}.", field.name)).fix(fix);
+    out.add(value.node, format!("{subject}`{}` is {found}, not {wanted}.", field.name))
+        .mend(retyped(card, value))
+        .fix(fix);
 }
 
 fn outline(message: &Message) -> String {

@@ -1,15 +1,17 @@
 //! Fields and shapes that belong to another version of the protocol than the card's own.
 
 use super::prelude::*;
-use super::shared::{STAND_IN, quote_json};
+use super::shared::{STAND_IN, write_this};
 use crate::card::Card;
+use crate::card::convert::{Original, is_legacy_requirement, relocate};
 use crate::card::endpoints::Endpoint;
 use crate::card::fields::version_numbers;
+use crate::card::legacy::{DEFAULT_TRANSPORT, DEFAULT_VERSION};
 use crate::card::security::{self, Definition};
-use crate::card::structure::{Misshapen, Reading};
+use crate::card::structure::{Misshapen, Reading, Stray};
 use crate::card::upgrade::{map_items, requirement_as_v1};
-use crate::json::Member;
-use std::collections::{BTreeSet, HashSet};
+use crate::report::Shape;
+use std::collections::HashSet;
 
 pub const RULES: &[&Rule] = &[
     &OLD_SECURITY,
@@ -33,11 +35,16 @@ static OLD_SECURITY: Rule = Rule {
         r#""securitySchemes": {"main": {"type": "http", "scheme": "bearer"}}"#,
         r#""securitySchemes": {"main": {"httpAuthSecurityScheme": {"scheme": "bearer"}}}"#,
     ),
+    is_fixable: true,
     check: OnCard(&|facts, out| {
         for (object, form) in &facts.structure.misshapen {
             if let Misshapen::OldRequirement = form {
+                let form = requirement_as_v1(object);
+                let edit = is_legacy_requirement(object)
+                    .then(|| Edit::replace(object, Piece::derived(&form, facts.card.root)));
                 out.add(*object, "This requirement has the 0.3 form, so v1.0 clients see an empty one.")
-                    .fix(format!("Write {}.", quote_json(&requirement_as_v1(object))));
+                    .mend(Mend::safe(edit))
+                    .fix(write_this(&form, "its entries in `schemes`, each with its scopes in `list`"));
             }
         }
         if facts.has_v1_clients {
@@ -59,6 +66,7 @@ static HYBRID_MISMATCH: Rule = Rule {
         r#""url": "https://agent.example.com/old", "security": [{"main": ["tides:read"]}]"#,
         r#""url": "https://agent.example.com/a2a", "security": [{"main": ["tides:read"]}]"#,
     ),
+    is_fixable: true,
     redundant_beside: STAND_IN,
     check: OnCard(&|facts, out| {
         for stray in &facts.structure.strays {
@@ -104,14 +112,18 @@ static OTHER_VERSION: Rule = Rule {
     summary: "A field belongs to the other version of the card, so this version's clients ignore it.",
     fix: "Use the field of the card's own version.",
     example: in_card(r#""supportsAuthenticatedExtendedCard": true"#, r#""capabilities": {"extendedAgentCard": true}"#),
+    is_fixable: true,
     redundant_beside: STAND_IN,
     check: OnCard(&|facts, out| {
         for stray in &facts.structure.strays {
             let Reading::OtherVersion(name) = stray.reading else { continue };
             if facts.card.is_legacy() {
-                out.add(stray, format!("`{name}` is a v1.0 field, but the card has the 0.3 shape."));
+                out.add(stray, format!("`{name}` is a v1.0 field, but the card has the 0.3 shape."))
+                    .mend(to_legacy(facts.card, stray, name));
             } else {
-                out.add(stray, format!("`{name}` is a 0.3 field, and v1.0 clients ignore it.")).fix(v1_advice(name));
+                out.add(stray, format!("`{name}` is a 0.3 field, and v1.0 clients ignore it."))
+                    .mend(to_v1(facts, stray, name))
+                    .fix(v1_advice(name));
             }
         }
         // Without v1.0 clients, the old form misleads nobody.
@@ -149,12 +161,16 @@ static VERSION_ABSENT: Rule = Rule {
     scope: Scope::Legacy,
     basis: Cites("A2A 0.3 §5.5"),
     summary: "A card in the 0.3 shape has no `protocolVersion`. Clients assume 0.3.0.",
-    fix: r#"Add `"protocolVersion": "0.3.0"`, or the version that the agent speaks."#,
+    fix: r#"Add the version that the agent speaks. For 0.3, that is `"protocolVersion": "0.3.0"`, with a `preferredTransport`."#,
     example: in_card(r#""protocolVersion": null"#, r#""protocolVersion": "0.3.0""#),
+    is_fixable: true,
     check: OnCard(&|facts, out| {
         let root = facts.card.root;
         if root.field("protocolVersion").is_none() {
-            out.add(Place::Absent(root.id, "protocolVersion"), "The card does not say which A2A version it is for.");
+            out.add(Place::Absent(root.id, "protocolVersion"), "The card does not say which A2A version it is for.")
+                .mend(Mend::risky(
+                    [Edit::set(root, DEFAULT_VERSION.0, DEFAULT_VERSION.1)].into_iter().chain(default_transport(root)),
+                ));
         }
     }),
     ..USUAL
@@ -169,27 +185,57 @@ static TRANSPORT_ABSENT: Rule = Rule {
     summary: "A 0.3 card has no `preferredTransport`. Clients assume JSON-RPC.",
     fix: r#"Add `"preferredTransport": "JSONRPC"`, or the transport at `url`."#,
     example: in_card(r#""preferredTransport": null"#, r#""preferredTransport": "JSONRPC""#),
+    is_fixable: true,
     check: OnCard(&|facts, out| {
         let root = facts.card.root;
         let version = root.field_str("protocolVersion").and_then(version_numbers);
         if matches!(version.as_deref(), Some([0, 3, ..])) && root.field("preferredTransport").is_none() {
-            out.add(Place::Absent(root.id, "preferredTransport"), "The card does not name the transport at `url`.");
+            out.add(Place::Absent(root.id, "preferredTransport"), "The card does not name the transport at `url`.")
+                .mend(Mend::safe(default_transport(root)));
         }
     }),
     ..USUAL
 };
 
-/// A scheme without its prose and the fields that 0.3 cannot express.
-fn shared_form(scheme: Json) -> Vec<u8> {
-    fn shared<'a>(node: &'a Json<'a>) -> Json<'a> {
-        let member = |member: &'a Member<'a>| {
-            let is_prose_or_new = ["description", "pkceRequired", "deviceCode"].contains(&&*member.name);
-            let is_left_out = is_prose_or_new || (member.name == "scopes" && member.value.is_empty());
-            (!is_left_out).then(|| Member::new(&member.name, shared(&member.value)))
-        };
-        if node.is_object() { node.keep_members(member) } else { node.clone() }
+fn default_transport(root: &Json) -> Option<Edit> {
+    let (name, default) = DEFAULT_TRANSPORT;
+    root.field(name).is_none().then(|| Edit::set(root, name, default))
+}
+
+fn to_legacy(card: Card, Stray { object, member, .. }: &Stray, name: &str) -> Option<Mend> {
+    match name {
+        "securityRequirements" => card.requirements_to_legacy(object, Original::Goes),
+        "extendedAgentCard" => relocate(&member.value, card.root, "supportsAuthenticatedExtendedCard", Original::Goes),
+        _ => None,
     }
-    shared(&scheme).to_jcs()
+    .map(Mend::safe)
+}
+
+/// A 0.3 field moves to its v1.0 place. Where it has none, it can go safely only if it says nothing new.
+fn to_v1(facts: &Facts, Stray { object, member, .. }: &Stray, name: &str) -> Option<Mend> {
+    let (card, value) = (facts.card, &member.value);
+    let interfaces = || facts.endpoints.iter().filter(|endpoint| !endpoint.is_legacy);
+    let release = |version: Option<&str>| Some(version_numbers(version?)?.get(..2)?.to_vec());
+    let is_restated = match name {
+        _ if value.is_null() => true,
+        "security" => return card.requirements_to_v1(object, Original::Goes).map(Mend::safe),
+        "supportsAuthenticatedExtendedCard" => {
+            return card.to_capabilities(value, "extendedAgentCard", Original::Goes).map(Mend::safe);
+        }
+        "type" => return card.scheme_to_v1(object, Original::Goes).map(Mend::safe),
+        "protocolVersion"
+            if interfaces().next().is_some() && interfaces().all(|endpoint| endpoint.version.is_some()) =>
+        {
+            release(value.as_str())
+                .is_some_and(|own| interfaces().any(|endpoint| release(endpoint.version).as_ref() == Some(&own)))
+        }
+        "preferredTransport" => interfaces().next()?.binding == value.as_str(),
+        "transport" => object.field_str("protocolBinding")? == value.as_str()?,
+        "stateTransitionHistory" => value.is_default(),
+        "additionalInterfaces" if value.is_empty() => true,
+        _ => return None,
+    };
+    Some(Mend::safe_if(is_restated, [Edit::Remove(value.id)]))
 }
 
 fn v1_advice(name: &str) -> &'static str {
@@ -208,23 +254,32 @@ fn v1_advice(name: &str) -> &'static str {
 }
 
 fn scheme_fix(old: Definition) -> String {
-    let flows = old.body.field("flows").map_or(0, |flows| flows.members().len());
-    let split = if flows > 1 { ", but as one scheme for each flow: v1.0 allows only one" } else { "" };
-    format!("Write {}{split}.", quote_json(&old.as_v1()))
+    match old.flows().count() {
+        ..=1 => write_this(&old.as_v1(), &format!("its fields in `{}`, without `type`", old.wrapper.name)),
+        _ => "Write one `oauth2SecurityScheme` for each flow, and an alternative for each in the requirements."
+            .to_owned(),
+    }
 }
 
 /// The schemes and requirement lists that are there only in the 0.3 form.
 fn report_old_security(facts: &Facts, out: &mut Observations) {
+    let card = facts.card;
+    let original = if card.shape == Shape::Hybrid { Original::Stays } else { Original::Goes };
     for (object, form) in &facts.structure.misshapen {
         if let Misshapen::OldScheme(old) = form {
             out.add(*object, "This scheme has the 0.3 form, so v1.0 clients cannot tell what it is.")
+                .mend(card.scheme_to_v1(object, original).map(Mend::safe))
                 .fix(scheme_fix(*old));
         }
     }
     for stray in facts.structure.strays.iter().filter(|stray| matches!(stray.reading, Reading::OldRequirements)) {
         let form = map_items(&stray.member.value, requirement_as_v1).wrapped_in("securityRequirements");
         out.add(stray, "`security` is the 0.3 field, so v1.0 clients see no requirement.")
-            .fix(format!("Write it as in {}.", quote_json(&form)));
+            .mend(card.requirements_to_v1(stray.object, original).map(Mend::safe))
+            .fix(write_this(
+                &form,
+                "`securityRequirements`, with each requirement's entries in `schemes` and their scopes in `list`",
+            ));
     }
 }
 
@@ -258,18 +313,14 @@ fn compare_endpoints(endpoints: &[Endpoint], out: &mut Observations) {
 
 fn compare_requirements(card: Card, out: &mut Observations) {
     for owner in card.requirement_owners() {
-        let half = |is_legacy| -> BTreeSet<_> {
-            let requirements = security::requirements(owner).filter(|requirement| requirement.is_legacy == is_legacy);
-            requirements.map(|requirement| requirement.meaning()).collect()
-        };
-        if !half(false).is_empty() && half(false) != half(true) {
+        if !owner.field_items("securityRequirements").is_empty() && !security::halves_agree(owner) {
             match owner.field("security") {
                 Some(old) => {
                     out.add(Place::Name(old.id), "`security` and `securityRequirements` require different things.")
                 }
-                None => {
-                    out.add(Place::Absent(owner.id, "security"), "Without `security`, 0.3 clients see no requirement.")
-                }
+                None => out
+                    .add(Place::Absent(owner.id, "security"), "Without `security`, 0.3 clients see no requirement.")
+                    .mend(card.requirements_to_legacy(owner, Original::Stays).map(Mend::safe)),
             };
         }
     }
@@ -279,7 +330,7 @@ fn compare_schemes(card: Card, out: &mut Observations) {
     for scheme in card.schemes() {
         if let [current, old] = security::definitions(&scheme.value).collect::<Vec<_>>()[..]
             && old.is_legacy
-            && shared_form(current.as_v1()) != shared_form(old.as_v1())
+            && !current.agrees_with(old)
         {
             out.add(
                 Place::Name(scheme.value.id),

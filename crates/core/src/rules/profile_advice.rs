@@ -1,6 +1,7 @@
 //! What to edit, so that two payload profiles sign the same bytes.
 
 use super::facts::Facts;
+use crate::advice::Advice;
 use crate::json::{Json, NodeId};
 use crate::text::quote_first;
 
@@ -8,8 +9,15 @@ pub fn pointers(facts: &Facts, nodes: &[NodeId]) -> String {
     quote_first(nodes.iter().map(|id| facts.card.root.pointer_to(*id)))
 }
 
-/// The edits that would make two profiles sign the same bytes, as one sentence without its stop.
+/// How to make two profiles sign the same bytes.
 pub fn edits_to_agree(facts: &Facts, nodes: &[NodeId]) -> String {
+    // The 0.3 SDK signs no default, and a card without its defaults has other findings.
+    if facts.card.is_legacy() {
+        return format!(
+            "Move to a v1.0 card, on which the specification and the SDKs can agree, and sign again. {}",
+            Advice::PrepareForSdks
+        );
+    }
     let mut edits: Vec<&str> = Vec::new();
     for id in nodes {
         let edit = edit_for(facts, *id);
@@ -18,8 +26,9 @@ pub fn edits_to_agree(facts: &Facts, nodes: &[NodeId]) -> String {
         }
     }
     format!(
-        "To make the profiles agree: {}",
-        if edits.is_empty() { "remove the fields that differ".into() } else { edits.join("; ") }
+        "To make the profiles agree: {}. Then sign again. {}",
+        if edits.is_empty() { "remove the fields that differ".into() } else { edits.join("; ") },
+        Advice::PrepareForSdks
     )
 }
 
@@ -30,6 +39,7 @@ fn edit_for(facts: &Facts, id: NodeId) -> &'static str {
     let is_blank = |node: &Json| node.is_empty() || node.is_null();
     match typed {
         _ if has("params") => "keep empty values, non-ASCII text and whole numbers out of `params`",
+        _ if pointer == "/capabilities" => r#"state one capability, such as `"streaming": false`"#,
         Some(value) if value.is_element && has("scopes") => "describe each scope",
         Some(value)
             if is_blank(value.node) && !value.is_element && value.field.is_some_and(|field| field.is_required()) =>
@@ -42,16 +52,12 @@ fn edit_for(facts: &Facts, id: NodeId) -> &'static str {
         Some(_) if has("securityRequirements") || has("security") => {
             "give each required scheme a scope, and leave no requirement empty"
         }
-        Some(_) if has("securitySchemes") && facts.card.is_legacy() => {
-            "move to a v1.0 card, since no 0.3 SDK signs a scheme's `type`"
-        }
         Some(_) if has("securitySchemes") => {
             "write schemes in the wire format, without empty values, and give a mutual TLS scheme a description"
         }
         Some(value) if value.node.as_str().is_some_and(|text| !text.is_ascii()) => {
             "sign with an SDK that does not escape non-ASCII text"
         }
-        Some(_) if facts.card.is_legacy() => "leave out fields that only repeat their defaults",
         Some(_) => "leave out empty elements and fields that only repeat their defaults",
         None => "remove custom and other-version fields, which SDKs do not sign",
     }

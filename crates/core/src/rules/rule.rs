@@ -25,6 +25,8 @@ pub struct Rule<'a> {
     pub fix: &'a str,
     /// What trips it, and a near miss.
     pub example: Example,
+    /// Whether some of its findings come with edits.
+    pub is_fixable: bool,
     pub(crate) check: Check<'a>,
     /// The rules whose findings make this one's redundant. Heeded only after the policy has been applied.
     pub(crate) redundant_beside: &'a [(&'a str, Overlap)],
@@ -43,6 +45,7 @@ pub const USUAL: Rule = Rule {
     summary: "",
     fix: "",
     example: in_words("", ""),
+    is_fixable: false,
     check: Check::OnCard(&|_, _| {}),
     redundant_beside: &[],
     raised: Raised::Never,

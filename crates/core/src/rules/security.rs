@@ -1,6 +1,7 @@
 //! The authentication that a card declares.
 
 use super::prelude::*;
+use super::shared::guessed_name;
 use crate::address;
 use crate::card::Card;
 use crate::card::endpoints::parse_web_address;
@@ -80,10 +81,12 @@ static MISSPELLED: Rule = Rule {
         r#""securityRequirements": null, "securityRequirement": [{"schemes": {"main": {}}}]"#,
         BEARER_REQUIRED,
     ),
+    is_fixable: true,
     check: OnCard(&|facts, out| {
         for stray in &facts.structure.strays {
             if let Reading::MisspelledSecurity(name) = stray.reading {
                 out.add(stray, format!("{} looks like a misspelling of `{name}`.", quote(&stray.member.name)))
+                    .mend(guessed_name(stray, name))
                     .fix(format!("Rename it to `{name}`."));
             }
         }

@@ -2,6 +2,7 @@
 
 use super::prelude::*;
 use crate::card::legacy;
+use crate::card::structure::Stray;
 use crate::report::Report;
 use crate::text::quote_up_to;
 
@@ -11,8 +12,16 @@ pub const STAND_IN: &[(&str, Overlap)] = &[("field-missing", SamePlace)];
 /// Of a nested card's failing findings, those that the main report repeats.
 const REPEATED: usize = 100;
 
-pub fn quote_json(value: &Json) -> String {
-    quote_up_to(&String::from_utf8_lossy(&value.to_jcs()), 400)
+/// Advice to write `value`. What a report would mask or cut is not shown, since someone would paste it.
+pub fn write_this(value: &Json, in_words: &str) -> String {
+    let text = String::from_utf8_lossy(&value.to_jcs()).into_owned();
+    let quoted = quote_up_to(&text, 400);
+    format!("Write {}.", if quoted.trim_matches('`') == text { &quoted } else { in_words })
+}
+
+/// Taking one name for another is a guess.
+pub fn guessed_name(stray: &Stray, name: &'static str) -> Mend {
+    Mend::risky(Edit::rename(stray.object, &stray.member.value, name))
 }
 
 pub fn how_to_type_a_scheme() -> String {

@@ -4,7 +4,7 @@ use super::prelude::*;
 use super::profile_advice::{edits_to_agree, pointers};
 use crate::advice::Advice;
 use crate::report::{Code, Verdict};
-use crate::signature::{Checked, Diagnostic, Outcome, check_jku};
+use crate::signature::{Checked, Diagnostic, Outcome, check_jku, protected_text, repeated_parameters};
 
 pub const RULES: &[&Rule] = &[
     &PRIVATE_KEY,
@@ -61,7 +61,7 @@ static INVALID: Rule = Rule {
     ),
     check: OnCard(&|facts, out| {
         for checked in current(facts).filter(|checked| checked.outcome.code() == Code::Mismatch) {
-            out.add(checked.node, checked.outcome.reason());
+            out.add(checked.node, checked.outcome.reason()).fix = checked.outcome.fix();
         }
     }),
     ..USUAL
@@ -96,10 +96,12 @@ static NOT_ACCEPTED: Rule = Rule {
     summary: "A signature is malformed, or its algorithm, header, key location or key is refused.",
     fix: "Sign with an accepted algorithm and a current key, with a `kid`, and any `jku` on the card's own HTTPS origin.",
     example: in_words(r#"{"alg": "HS256", "kid": "k1"}"#, r#"{"alg": "ES256", "kid": "k1", "typ": "JOSE"}"#),
+    is_fixable: true,
     check: OnCard(&|facts, out| {
         for checked in current(facts).filter(|checked| checked.outcome.verdict() == Verdict::NotAccepted) {
-            let fix = if let Outcome::Unchecked(cause) = &checked.outcome { cause.fix.clone() } else { None };
-            out.add(checked.node, checked.outcome.reason()).fix = fix;
+            let mend =
+                if checked.outcome.code() == Code::HeaderRepeated { without_repeats(checked.node) } else { None };
+            out.add(checked.node, checked.outcome.reason()).mend(mend).fix = checked.outcome.fix();
         }
     }),
     ..USUAL
@@ -117,12 +119,14 @@ static STALE: Rule = Rule {
         "The Python SDK signs an edited card again, and keeps the old signature.",
         "Only the new one is left.",
     ),
+    is_fixable: true,
     check: OnCard(&|facts, out| {
         for checked in facts.signatures.signatures.iter().filter(|checked| is_left_over(facts, checked)) {
             out.add(
                 checked.node,
                 format!("Another signature is verified, and this one is left over. {}", checked.outcome.reason()),
-            );
+            )
+            .mend(Mend::risky([Edit::Remove(checked.node.id)]));
         }
     }),
     ..USUAL
@@ -147,7 +151,7 @@ static OTHER_PROFILE: Rule = Rule {
             let (expected, places) = (facts.signatures.expected, pointers(facts, differences));
             let edits = edits_to_agree(facts, differences);
             out.add(checked.node, format!("{} It differs from `{expected}` at {places}.", checked.outcome.reason()))
-                .fix(format!("{edits}. Then sign again. Or {}{profile}`.", Advice::AcceptProfile));
+                .fix(format!("{edits} Or {}{profile}`.", Advice::AcceptProfile));
         }
         if facts.signatures.verdict() == Verdict::Verified {
             report_uncovered(facts, out);
@@ -172,7 +176,8 @@ static KEY_UNAVAILABLE: Rule = Rule {
         for checked in current(facts).filter(|checked| checked.outcome.verdict() == Verdict::KeyUnavailable) {
             let observation = out.add(checked.node, checked.outcome.reason());
             observation.is_provisional = checked.outcome.code() == Code::KeySetUnreachable;
-            if facts.has_supplied_keys {
+            observation.fix = checked.outcome.fix();
+            if facts.has_supplied_keys && observation.fix.is_none() {
                 observation
                     .fix("Sign with a key of that set, under its `kid`. Add a key to it only if you trust its owner.");
             }
@@ -290,6 +295,16 @@ fn is_left_over(facts: &Facts, checked: &Checked) -> bool {
         && facts.signatures.verdict() == Verdict::Verified
 }
 
+/// The unprotected header is not signed, so it can be edited.
+fn without_repeats(entry: &Json) -> Option<Mend> {
+    let text = protected_text(entry.get_str("protected")?).ok()?;
+    let repeats = repeated_parameters(&crate::json::parse(&text).ok()?, entry);
+    Some(Mend::safe_if(
+        repeats.iter().all(|(_, is_equal)| *is_equal),
+        repeats.iter().map(|(member, _)| Edit::Remove(member.value.id)),
+    ))
+}
+
 fn current<'f, 'a>(facts: &'f Facts<'a>) -> impl Iterator<Item = &'f Checked<'a>> {
     facts.signatures.signatures.iter().filter(|checked| !is_left_over(facts, checked))
 }
@@ -311,8 +326,7 @@ fn report_uncovered(facts: &Facts, out: &mut Observations) {
         let covers_all = facts.signatures.payloads.uncovered(expected).is_empty();
         let other_way =
             if covers_all { format!(" Or sign under `{expected}`, which covers everything.") } else { String::new() };
-        out.add(checked.node, message)
-            .fix(format!("{}. Then sign again.{other_way}", edits_to_agree(facts, uncovered)));
+        out.add(checked.node, message).fix(format!("{}{other_way}", edits_to_agree(facts, uncovered)));
     }
 }
 

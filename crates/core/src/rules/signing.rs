@@ -60,7 +60,7 @@ static UNSAFE_NUMBER: Rule = Rule {
     ..USUAL
 };
 
-pub static SDK_REFUSES: Rule = Rule {
+static SDK_REFUSES: Rule = Rule {
     id: "signature-sdk-incompatible",
     severity: Low,
     effect: Compliance,
@@ -91,7 +91,7 @@ pub static SDK_REFUSES: Rule = Rule {
                     "The official SDKs rebuild a payload that differs at {places}, and will refuse this signature."
                 ),
             )
-            .fix(format!("{}. Then sign again.", edits_to_agree(facts, &differences)));
+            .fix(edits_to_agree(facts, &differences));
         } else if fitting.iter().all(|checked| checked.header.alg.as_deref() == Some("Ed25519")) {
             out.add(
                 first.node,

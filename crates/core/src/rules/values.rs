@@ -2,10 +2,11 @@
 
 use super::prelude::*;
 use super::shared::how_to_type_a_scheme;
-use crate::card::endpoints::{Binding, parse_web_address};
-use crate::card::fields::{Format, is_media_type, version_numbers};
+use crate::card::endpoints::Binding;
+use crate::card::fields::{FieldType, Format, is_media_type, version_numbers};
+use crate::card::spellings::{media_type_called, media_type_suggested_by};
 use crate::card::structure::Blank;
-use crate::card::v1;
+use crate::card::{legacy, v1};
 use std::collections::HashSet;
 
 pub const RULES: &[&Rule] = &[
@@ -20,7 +21,6 @@ pub const RULES: &[&Rule] = &[
     &PROTOCOL_VERSION_INVALID,
     &PROTOCOL_VERSION_PATCH,
     &MEDIA_TYPE,
-    &LINK,
     &AGENT_VERSION,
 ];
 
@@ -52,17 +52,20 @@ static NOT_ALLOWED: Rule = Rule {
         r#""securitySchemes": {"main": {"apiKeySecurityScheme": {"location": "body", "name": "key"}}}"#,
         r#""securitySchemes": {"main": {"apiKeySecurityScheme": {"location": "header", "name": "X-Key"}}}"#,
     ),
+    is_fixable: true,
     check: OnCard(&|facts, out| {
-        for declared in facts.untyped_schemes().filter_map(|scheme| scheme.get_set("type")) {
+        for (scheme, declared) in facts.untyped_schemes().filter_map(|scheme| Some((scheme, scheme.get_set("type")?))) {
             let shown = declared.as_str().map_or(declared.type_name().to_owned(), quote);
             out.add(declared, format!("The scheme's type is {shown}, which 0.3 does not define."))
+                .mend(known_type(scheme, declared))
                 .fix(how_to_type_a_scheme());
         }
         report_blanks(facts, Blank::NoLocation, out);
-        for (node, text) in
-            facts.texts(Format::KeyLocation).filter(|(_, text)| !["header", "query", "cookie"].contains(text))
-        {
-            out.add(node, format!("{} is not a place for an API key.", quote(text)));
+        const PLACES: [&str; 3] = ["header", "query", "cookie"];
+        for (node, text) in facts.texts(Format::KeyLocation).filter(|(_, text)| !PLACES.contains(text)) {
+            let meant = PLACES.into_iter().find(|place| place.eq_ignore_ascii_case(text));
+            out.add(node, format!("{} is not a place for an API key.", quote(text)))
+                .mend(meant.map(|place| Mend::safe([Edit::replace(node, place)])));
         }
     }),
     ..USUAL
@@ -151,10 +154,12 @@ static BINDING_MISSPELLED: Rule = Rule {
         r#""supportedInterfaces": [{"url": "https://agent.example.com/a2a", "protocolBinding": "json-rpc", "protocolVersion": "1.0"}]"#,
         r#""supportedInterfaces": [{"url": "https://agent.example.com/a2a", "protocolBinding": "JSONRPC", "protocolVersion": "1.0"}]"#,
     ),
+    is_fixable: true,
     check: OnCard(&|facts, out| {
         for (node, text) in facts.texts(Format::Binding) {
             if let Some(core) = Binding::spelled(text).map(Binding::name).filter(|name| *name != text) {
                 out.add(node, format!("{} is not how clients spell this binding.", quote(text)))
+                    .mend(Mend::safe([Edit::replace(node, core)]))
                     .fix(format!("Write `{core}`."));
             }
         }
@@ -196,10 +201,19 @@ static PROTOCOL_VERSION_INVALID: Rule = Rule {
         r#""supportedInterfaces": [{"url": "https://agent.example.com/a2a", "protocolBinding": "JSONRPC", "protocolVersion": "v1"}]"#,
         r#""supportedInterfaces": [{"url": "https://agent.example.com/a2a", "protocolBinding": "JSONRPC", "protocolVersion": "0.3.0"}]"#,
     ),
+    is_fixable: true,
     check: OnCard(&|facts, out| {
         for (node, text) in facts.texts(Format::ProtocolVersion) {
             if !matches!(version_numbers(text).as_deref(), Some([_, _] | [_, _, _])) {
-                out.add(node, format!("{} is not an A2A version.", quote(text)));
+                let bare = text.trim().trim_start_matches(['v', 'V']);
+                let meant = match version_numbers(bare).as_deref() {
+                    // That would make a 0.3 card claim a version that it cannot have.
+                    Some([(1..), ..]) if facts.card.is_legacy() => None,
+                    Some([_, _] | [_, _, _]) => Some(Mend::safe([Edit::replace(node, bare)])),
+                    Some([1]) => Some(Mend::risky([Edit::replace(node, "1.0")])),
+                    _ => None,
+                };
+                out.add(node, format!("{} is not an A2A version.", quote(text))).mend(meant);
             }
         }
     }),
@@ -218,10 +232,14 @@ static PROTOCOL_VERSION_PATCH: Rule = Rule {
         r#""supportedInterfaces": [{"url": "https://agent.example.com/a2a", "protocolBinding": "JSONRPC", "protocolVersion": "1.0.0"}]"#,
         r#""supportedInterfaces": [{"url": "https://agent.example.com/a2a", "protocolBinding": "JSONRPC", "protocolVersion": "1.0"}]"#,
     ),
+    is_fixable: true,
     check: OnCard(&|facts, out| {
         for (node, text) in facts.texts(Format::ProtocolVersion) {
             if let Some([major @ (1..), minor, _]) = version_numbers(text).as_deref() {
-                out.add(node, format!("{} has a patch number.", quote(text))).fix(format!("Write `{major}.{minor}`."));
+                let short = format!("{major}.{minor}");
+                out.add(node, format!("{} has a patch number.", quote(text)))
+                    .mend(Mend::safe([Edit::replace(node, &*short)]))
+                    .fix(format!("Write `{short}`."));
             }
         }
     }),
@@ -240,28 +258,21 @@ static MEDIA_TYPE: Rule = Rule {
         r#""defaultInputModes": ["text"]"#,
         r#""defaultInputModes": ["text/plain; charset=utf-8", "image/*"]"#,
     ),
+    is_fixable: true,
     check: OnCard(&|facts, out| {
-        for (node, text) in facts.texts(Format::MediaType).filter(|(_, text)| !is_media_type(text)) {
-            out.add(node, format!("{} is not a media type.", quote(text))).fix =
-                likely_media_type(text).map(|better| format!("Write `{better}`."));
-        }
-    }),
-    ..USUAL
-};
-
-static LINK: Rule = Rule {
-    id: "link-invalid",
-    severity: Low,
-    effect: Compliance,
-    scope: Scope::Card,
-    basis: Cites("A2A 1.0 §4.4.1; 0.3 §5.5"),
-    summary: "A documentation, icon or provider link is not a web address.",
-    fix: "Write an absolute `https://` URL.",
-    example: in_card(r#""documentationUrl": "/docs""#, r#""documentationUrl": "https://example.com/docs""#),
-    check: OnCard(&|facts, out| {
-        for (node, text) in facts.texts(Format::Link).filter(|(_, text)| !text.starts_with("data:image/")) {
-            if let Err(why) = parse_web_address(text) {
-                out.add(node, format!("{} {why}.", quote(text)));
+        for list in
+            facts.typed.iter().filter(|value| matches!(value.kind, FieldType::List(FieldType::Text(Format::MediaType))))
+        {
+            let modes = || list.node.items().iter().filter_map(|node| Some((node, node.as_str()?)));
+            let mut listed: Option<HashSet<&str>> = None;
+            for (node, text) in modes().filter(|(_, text)| !is_media_type(text)) {
+                let observation = out.add(node, format!("{} is not a media type.", quote(text)));
+                let Some(meant) = media_type_called(text).or(media_type_suggested_by(text)) else { continue };
+                let is_new = listed.get_or_insert_with(|| modes().map(|(_, text)| text).collect()).insert(meant);
+                let edit = if is_new { Edit::replace(node, meant) } else { Edit::Remove(node.id) };
+                observation
+                    .mend(Mend::safe_if(media_type_called(text).is_some(), [edit]))
+                    .fix(format!("Write `{meant}`."));
             }
         }
     }),
@@ -287,16 +298,20 @@ static AGENT_VERSION: Rule = Rule {
     ..USUAL
 };
 
-fn likely_media_type(text: &str) -> Option<&'static str> {
-    match text {
-        "text" => Some("text/plain"),
-        "json" | "data" => Some("application/json"),
-        "markdown" => Some("text/markdown"),
-        "image" => Some("image/*"),
-        "audio" => Some("audio/*"),
-        "video" => Some("video/*"),
-        _ => None,
+/// For a type in another case, or the name of an HTTP scheme in its place.
+fn known_type(scheme: &Json, declared: &Json) -> Option<Mend> {
+    let name = declared.as_str()?;
+    let has_its_fields = |kind: &&legacy::SchemeType| {
+        kind.message.fields.iter().all(|field| !field.is_required() || scheme.get_set(field.name).is_some())
+    };
+    if let Some(kind) =
+        legacy::SCHEMES.iter().find(|kind| kind.name.eq_ignore_ascii_case(&name.replace(['_', '-'], "")))
+    {
+        return Some(kind).filter(has_its_fields).map(|kind| Mend::safe([Edit::replace(declared, kind.name)]));
     }
+    let is_http =
+        ["bearer", "basic"].iter().any(|http| http.eq_ignore_ascii_case(name)) && scheme.get("scheme").is_none();
+    is_http.then(|| Mend::risky([Edit::replace(declared, "http"), Edit::set(scheme, "scheme", name)]))
 }
 
 fn report_blanks(facts: &Facts, blank: Blank, out: &mut Observations) {

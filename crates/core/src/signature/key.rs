@@ -41,7 +41,7 @@ impl Curve {
         }
     }
 
-    fn coordinate_bytes(self) -> usize {
+    pub(super) fn coordinate_bytes(self) -> usize {
         match self {
             Curve::P256 => 32,
             Curve::P384 => 48,
@@ -163,17 +163,18 @@ impl PublicKey {
         }
     }
 
-    /// Checks a DSSE signature: ECDSA in DER, Ed25519, or RSA with PSS and SHA-256.
+    /// The algorithms that it can be used with, the usual one first.
+    pub fn algorithms(&self) -> impl Iterator<Item = Algorithm> {
+        use Algorithm::*;
+        [ES256, ES384, ES512, EdDSA, RS256, PS256, RS384, PS384, RS512, PS512]
+            .into_iter()
+            .filter(|algorithm| self.suits(*algorithm))
+    }
+
+    /// Checks a DSSE signature, which names no algorithm and has ECDSA in DER.
     pub fn verifies_envelope(&self, message: &[u8], signature: &[u8]) -> bool {
-        use ring::signature::{ECDSA_P256_SHA256_ASN1, ECDSA_P384_SHA384_ASN1, UnparsedPublicKey};
-        let in_der = |scheme, point: &[u8]| UnparsedPublicKey::new(scheme, point).verify(message, signature).is_ok();
-        match self {
-            Self::Ec { curve: Curve::P256, point } => in_der(&ECDSA_P256_SHA256_ASN1, point),
-            Self::Ec { curve: Curve::P384, point } => in_der(&ECDSA_P384_SHA384_ASN1, point),
-            Self::Ec { curve: Curve::P521, .. } => false,
-            Self::Ed25519(_) => self.verifies(Algorithm::EdDSA, message, signature),
-            Self::Rsa { .. } => self.verifies(Algorithm::PS256, message, signature),
-        }
+        let converted = self.signature_from_der(signature);
+        self.algorithms().any(|algorithm| self.verifies(algorithm, message, converted.as_deref().unwrap_or(signature)))
     }
 
     /// Tells a corrupt key from a wrong signature. As slow as a verification, so it is asked

@@ -34,7 +34,7 @@ pub struct Jwk {
     /// Whether its `use`, `key_ops` and the like let it check signatures.
     purpose: Result<(), String>,
     canonical: Vec<u8>,
-    algorithm: Option<String>,
+    pub algorithm: Option<String>,
     /// `exp`, `nbf` and `revoked`, as OpenID Federation adds them to a JWK.
     expires: Option<f64>,
     not_before: Option<f64>,

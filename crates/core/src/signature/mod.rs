@@ -3,6 +3,7 @@
 mod algorithm;
 mod cause;
 mod coverage;
+mod der;
 mod did;
 mod header;
 mod key;
@@ -12,12 +13,15 @@ mod payload;
 pub(crate) mod pem;
 mod profile;
 mod restatement;
+mod slips;
 mod trust;
 mod verify;
+mod writers;
 
 pub use algorithm::Algorithm;
 pub use cause::Cause;
-pub use header::{Accepted, Header, protected_text, read as read_entry};
+pub(crate) use coverage::missing_from;
+pub use header::{Accepted, Header, protected_text, read as read_entry, repeated_parameters};
 pub use key::{Curve, PublicKey};
 pub use key_set::{KeySet, KeySetError};
 pub use payload::Payloads;

@@ -9,7 +9,7 @@ use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use std::cell::OnceCell;
 
 pub struct Payloads<'a> {
-    card: Card<'a>,
+    pub(super) card: Card<'a>,
     built: [OnceCell<Payload<'a>>; 5],
 }
 
@@ -34,15 +34,17 @@ impl<'a> Payloads<'a> {
         })
     }
 
+    /// The values that a profile signs, with their IDs in the card.
+    pub fn content(&self, profile: Profile) -> &Json<'a> {
+        &self.payload(profile).content
+    }
+
     pub fn bytes(&self, profile: Profile) -> &[u8] {
         &self.payload(profile).bytes
     }
 
-    /// RFC 7515 section 5.1.
     pub fn signing_input(&self, protected: &str, profile: Profile) -> String {
-        let mut input = format!("{protected}.");
-        URL_SAFE_NO_PAD.encode_string(self.bytes(profile), &mut input);
-        input
+        signing_input(protected, self.bytes(profile))
     }
 
     /// The meaningful values that a signature under `profile` leaves out, in document order.
@@ -79,4 +81,11 @@ impl<'a> Payloads<'a> {
     pub fn fits_an_sdk(&self, profile: Profile) -> bool {
         Profile::ALL.into_iter().any(|sdk| sdk.is_sdk() && self.bytes(sdk) == self.bytes(profile))
     }
+}
+
+/// RFC 7515 section 5.1.
+pub fn signing_input(protected: &str, payload: &[u8]) -> String {
+    let mut input = format!("{protected}.");
+    URL_SAFE_NO_PAD.encode_string(payload, &mut input);
+    input
 }

@@ -58,6 +58,8 @@ impl KeyRetrieval {
 
 pub struct Candidates<'a> {
     pub keys: Vec<(&'a PublicKey, &'a str)>,
+    /// That they are from.
+    pub set: &'a KeySet,
     pub source: KeySource,
     pub url: Option<Url>,
 }
@@ -176,7 +178,9 @@ impl<'a> Trust<'a> {
         };
         let kid = header.kid.as_deref().unwrap_or_default();
         let (mut keys, mut obstacle) = (Vec::new(), None::<Cause>);
-        for jwk in set.keys.iter().filter(|jwk| jwk.answers_to(kid)) {
+        // Whoever supplies one key without a name means that key.
+        let is_meant = self.supplied.is_some() && matches!(set.keys[..], [Jwk { kid: None, .. }]);
+        for jwk in set.keys.iter().filter(|jwk| is_meant || jwk.answers_to(kid)) {
             match self.admit(jwk, kid, algorithm) {
                 Ok(key) if keys.contains(&key) => {}
                 Ok(key) => keys.push(key),
@@ -187,7 +191,7 @@ impl<'a> Trust<'a> {
         if keys.is_empty() {
             return Err(obstacle.unwrap_or_else(|| no_such_key(set, kid, source, url.as_ref())));
         }
-        Ok(Candidates { keys, source, url })
+        Ok(Candidates { keys, set, source, url })
     }
 
     fn admit(&self, jwk: &'a Jwk, kid: &str, algorithm: Algorithm) -> Result<(&'a PublicKey, &'a str), Cause> {

@@ -1,14 +1,18 @@
 //! The verdict on each signature. The only place where a `Verified` is made.
 
 use super::header::{self, Jws};
+use super::payload::signing_input;
 use super::trust::Candidates;
-use super::{Algorithm, Cause, Header, Payloads, Trust};
+use super::{Algorithm, Cause, Header, Payloads, PublicKey, Trust, slips};
 use crate::card::Card;
 use crate::json::{Json, NodeId};
 use crate::limits;
 use crate::report::{Code, KeyUsed, Profile, Verdict};
 use crate::secrets::redact_url;
 use crate::text::quote;
+use std::cell::Cell;
+
+const UNEXPLAINED: &str = "The card changed after signing, perhaps in a proxy, or the `kid` now names another key.";
 
 /// Proof that an accepted key signed all of a card's meaning under an accepted profile.
 #[derive(Debug)]
@@ -41,6 +45,9 @@ pub enum Outcome {
     Mismatch {
         key: KeyUsed,
         reason: String,
+        /// Known when the cause is.
+        fix: Option<String>,
+        tried: Box<(PublicKey, Jws)>,
     },
     OtherPayload {
         key: KeyUsed,
@@ -69,7 +76,7 @@ pub fn assess<'a>(card: Card<'a>, trust: &Trust) -> Assessment<'a> {
     // Accepted profiles come first, and the card's standard one leads them.
     let mut profiles = Profile::ALL;
     profiles.sort_by_key(|profile| (!trust.profiles.contains(profile), *profile != Profile::standard_for(card.shape)));
-    let checker = Checker { trust, profiles, payloads: Payloads::new(card) };
+    let checker = Checker { trust, profiles, payloads: Payloads::new(card), is_diagnosed: Cell::new(false) };
     let refuse_all =
         |node, cause| vec![Checked { node, header: Header::default(), outcome: Outcome::Unchecked(cause) }];
     let signatures = match card.root.get_set("signatures") {
@@ -94,6 +101,8 @@ struct Checker<'a, 't> {
     trust: &'t Trust<'t>,
     profiles: [Profile; 5],
     payloads: Payloads<'a>,
+    /// Only the first mismatch is looked into, which bounds the work.
+    is_diagnosed: Cell<bool>,
 }
 
 impl<'a> Checker<'a, '_> {
@@ -119,7 +128,7 @@ impl<'a> Checker<'a, '_> {
             if self.profiles[..index].iter().any(|tried| self.payloads.bytes(*tried) == bytes) {
                 continue;
             }
-            let input = self.payloads.signing_input(jws.protected, profile);
+            let input = self.payloads.signing_input(&jws.protected, profile);
             let mut keys = candidates.keys.iter();
             if let Some((_, thumbprint)) =
                 keys.find(|(key, _)| key.verifies(jws.algorithm, input.as_bytes(), &jws.signature))
@@ -128,14 +137,45 @@ impl<'a> Checker<'a, '_> {
             }
         }
         match candidates.keys.iter().find(|(key, _)| !key.is_off_curve()) {
-            Some((_, thumbprint)) => {
-                Outcome::Mismatch { key: used(thumbprint), reason: mismatch_reason(jws, kid, thumbprint) }
+            Some((key, thumbprint)) => {
+                let known = (!self.is_diagnosed.replace(true)).then(|| self.diagnose(jws, key, candidates)).flatten();
+                let (cause, fix) = known.map_or((UNEXPLAINED.to_owned(), None), |(cause, fix)| (cause, Some(fix)));
+                let kid = quote(kid);
+                let reason = format!(
+                    "The signature does not match the key {kid} (thumbprint `{thumbprint}`) under any profile. {cause}"
+                );
+                Outcome::Mismatch { key: used(thumbprint), reason, fix, tried: Box::new(((*key).clone(), jws.clone())) }
             }
             None => Outcome::Unchecked(
                 Code::KeyUnusable
                     .because(format!("The key {} cannot be used: its point is not on its curve.", quote(kid))),
             ),
         }
+    }
+
+    /// The signer's own mistake, and its fix.
+    fn diagnose(&self, jws: &Jws, key: &PublicKey, candidates: &Candidates) -> Option<(String, String)> {
+        let is_ecdsa = matches!(jws.algorithm, Algorithm::ES256 | Algorithm::ES384 | Algorithm::ES512);
+        if is_ecdsa && jws.signature[0] == 0x30 && ![64, 96, 132].contains(&jws.signature.len()) {
+            let fix = "Write the signature's two numbers side by side, each at the curve's full length.";
+            return Some(("It looks DER-encoded, which JWS does not allow.".to_owned(), fix.to_owned()));
+        }
+        let holds_for = |key: &PublicKey, input: &[u8]| key.verifies(jws.algorithm, input, &jws.signature);
+        let mut others =
+            candidates.set.keys.iter().filter_map(|jwk| Some((jwk, jwk.for_algorithm(jws.algorithm).ok()?)));
+        let mut inputs = [self.profiles[0], Profile::sdk_for(self.payloads.card.shape)]
+            .map(|profile| self.payloads.signing_input(&jws.protected, profile))
+            .to_vec();
+        inputs.dedup();
+        let has_signed =
+            |other: &PublicKey| other != key && inputs.iter().any(|input| holds_for(other, input.as_bytes()));
+        if let Some((signer, (_, thumbprint))) = others.find(|(_, (other, _))| has_signed(other)) {
+            let name = quote(signer.kid.as_deref().unwrap_or(thumbprint));
+            let fix = "Sign again with the key that this `kid` now names. Give each new key a new `kid`.";
+            return Some((format!("The key {name}, in the same set, made it."), fix.to_owned()));
+        }
+        let slip = slips::find(&self.payloads, self.profiles[0], &jws.protected, |input| holds_for(key, input))?;
+        Some((slip.cause, slip.fix.to_owned()))
     }
 
     fn conclude(&self, profile: Profile, key: KeyUsed) -> Outcome {
@@ -146,20 +186,6 @@ impl<'a> Checker<'a, '_> {
         let differences = self.payloads.differences(self.profiles[0], profile);
         Outcome::OtherPayload { key, diagnostic: Diagnostic { profile, differences, uncovered } }
     }
-}
-
-fn mismatch_reason(jws: &Jws, kid: &str, thumbprint: &str) -> String {
-    let is_ecdsa = matches!(jws.algorithm, Algorithm::ES256 | Algorithm::ES384 | Algorithm::ES512);
-    let looks_like_der = jws.signature[0] == 0x30 && ![64, 96, 132].contains(&jws.signature.len());
-    let cause = if is_ecdsa && looks_like_der {
-        "It looks DER-encoded; JWS needs the two numbers side by side."
-    } else {
-        "The card changed after signing, perhaps in a proxy, or the `kid` now names another key."
-    };
-    format!(
-        "The signature does not match the key {} (thumbprint `{thumbprint}`) under any profile. {cause}",
-        quote(kid)
-    )
 }
 
 impl Outcome {
@@ -186,6 +212,13 @@ impl Outcome {
         }
     }
 
+    /// Whether a signature that matches no profile is over these bytes, which an SDK may rebuild.
+    pub fn holds_over(&self, payload: &[u8]) -> bool {
+        let Self::Mismatch { tried, .. } = self else { return false };
+        let (key, jws) = &**tried;
+        key.verifies(jws.algorithm, signing_input(&jws.protected, payload).as_bytes(), &jws.signature)
+    }
+
     pub fn is_genuine(&self) -> bool {
         self.profile().is_some()
     }
@@ -196,6 +229,15 @@ impl Outcome {
                 Some(key)
             }
             Self::Unchecked(_) => None,
+        }
+    }
+
+    /// What to do about this very cause, if it is known.
+    pub fn fix(&self) -> Option<String> {
+        match self {
+            Self::Mismatch { fix, .. } => fix.clone(),
+            Self::Unchecked(cause) => cause.fix.clone().or(cause.code.fix().map(str::to_owned)),
+            Self::Verified(_) | Self::OtherPayload { .. } => None,
         }
     }
 

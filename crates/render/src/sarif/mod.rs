@@ -55,6 +55,7 @@ pub fn fleet_entry(report: &Report) -> String {
             partial_fingerprints: Fingerprints { v1: sha256_hex(uri.as_bytes()) },
             properties: None,
             suppressions: None,
+            fixes: None,
         })
     });
     incomplete.into_iter().chain(results(report)).collect::<Vec<_>>().join(",\n")
@@ -129,7 +130,7 @@ fn results(report: &Report) -> impl Iterator<Item = String> {
             rule_id: &finding.rule,
             level: finding_level(finding),
             message: Message::new(&format!("{} Fix: {}", finding.message, finding.fix)),
-            locations: [Location::new(&uri, Some(Region { start_line: finding.line, start_column: finding.column }))],
+            locations: [Location::new(&uri, Some(Region::of(finding)))],
             partial_fingerprints: Fingerprints { v1: fingerprint },
             properties: Some(FindingProperties {
                 severity: finding.severity,
@@ -137,6 +138,7 @@ fn results(report: &Report) -> impl Iterator<Item = String> {
                 advisory: finding.advisory,
             }),
             suppressions: suppression.map(|suppression| [suppression]),
+            fixes: Fix::of(finding, &uri).map(|fix| [fix]),
         })
     })
 }

@@ -1,6 +1,6 @@
 //! The parts of SARIF 2.1.0 that are written.
 
-use a2a_evidence_core::report::{Decision, PolicySummary, Severity, Verdict};
+use a2a_evidence_core::report::{Decision, Finding, Fixable, PolicySummary, Severity, TextEdit, Verdict};
 use serde::Serialize;
 
 #[derive(Serialize)]
@@ -89,6 +89,58 @@ pub struct SarifResult<'a> {
     pub properties: Option<FindingProperties<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub suppressions: Option<[Suppression; 1]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fixes: Option<[Fix<'a>; 1]>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Fix<'a> {
+    description: Message,
+    artifact_changes: [ArtifactChange<'a>; 1],
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct ArtifactChange<'a> {
+    artifact_location: ArtifactLocation<'a>,
+    replacements: Vec<Replacement<'a>>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Replacement<'a> {
+    deleted_region: Region,
+    inserted_content: Content<'a>,
+}
+
+#[derive(Serialize)]
+struct Content<'a> {
+    text: &'a str,
+}
+
+impl<'a> Fix<'a> {
+    /// `None` for a finding without edits.
+    pub fn of(finding: &'a Finding, uri: &'a str) -> Option<Self> {
+        let replacement = |edit: &'a TextEdit| Replacement {
+            deleted_region: Region {
+                start_line: edit.line,
+                start_column: edit.column,
+                end_line: edit.end_line,
+                end_column: edit.end_column,
+            },
+            inserted_content: Content { text: &edit.text },
+        };
+        let caution =
+            if finding.fixable == Some(Fixable::Safe) { "" } else { "Unsafe, since it guesses or drops content. " };
+        (!finding.edits.is_empty()).then(|| Self {
+            description: Message::new(&format!("{caution}{}", finding.fix)),
+            artifact_changes: [ArtifactChange {
+                artifact_location: ArtifactLocation { uri },
+                replacements: finding.edits.iter().map(replacement).collect(),
+            }],
+        })
+    }
 }
 
 #[derive(Serialize)]
@@ -119,8 +171,22 @@ struct ArtifactLocation<'a> {
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Region {
-    pub start_line: usize,
-    pub start_column: usize,
+    start_line: usize,
+    start_column: usize,
+    end_line: usize,
+    end_column: usize,
+}
+
+impl Region {
+    /// Its first character. An excerpt is masked and cut, so it does not tell where the value ends.
+    pub fn of(finding: &Finding) -> Self {
+        Self {
+            start_line: finding.line,
+            start_column: finding.column,
+            end_line: finding.line,
+            end_column: finding.column + 1,
+        }
+    }
 }
 
 #[derive(Serialize)]

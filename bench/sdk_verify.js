@@ -1,7 +1,7 @@
 // Usage: node sdk_verify.js JWKS CARD...   Prints whether @a2a-js/sdk accepts each card.
 import { createPublicKey } from "node:crypto";
 import { readFileSync } from "node:fs";
-import { verifyAgentCardSignature } from "@a2a-js/sdk";
+import { verifyAgentCardSignature } from "../interop/node_modules/@a2a-js/sdk/dist/index.js";
 
 /** @param {string} path */
 const readJson = (path) => JSON.parse(readFileSync(path, "utf8"));
