@@ -13,6 +13,7 @@ from measure import REPOSITORY, output_of, peak_megabytes, row, side_by_side, ta
 from memory import memory
 from monitor import monitor
 from packages import packages
+from probing import probing
 from service import service
 
 FILES = 10_000
@@ -211,7 +212,7 @@ def fixing() -> None:
 def main() -> None:
     sections = [
         section
-        for section in (goals, locked, peers, packages, service, monitor, shapes, fixing, memory)
+        for section in (goals, locked, peers, packages, probing, service, monitor, shapes, fixing, memory)
         if section.__name__ in sys.argv[1:] or not sys.argv[1:]
     ]
     with tempfile.TemporaryDirectory() as folder:

@@ -16,21 +16,29 @@ COMMANDS = {
     "python": [sys.executable, AGENTS / "python_current.py"],
     "python-0.3": [REPOSITORY / "target/venv-0.3/bin/python", AGENTS / "python_legacy.py"],
     "javascript": ["node", AGENTS / "javascript.js"],
+    "adk": [REPOSITORY / "target/venv-adk/bin/python", AGENTS / "adk.py"],
 }
 
 # docs/probing.md lists these.
+EACH_BINDING = ["JSONRPC", "HTTP+JSON", "GRPC"]
 DEPARTURES = {
-    "python": {"GRPC 1.0 probe-version-negotiation"},
+    "python": {f"{binding} 1.0 probe-send-media-type" for binding in EACH_BINDING}
+    | {"GRPC 1.0 probe-version-negotiation", "GRPC 1.0 probe-version-default"},
     "python-0.3": {"JSONRPC 0.3 probe-push-delete"}
     | {
         f"HTTP+JSON 0.3 probe-{name}" for name in ["malformed-request", "streaming-refused", "push-list", "push-delete"]
     },
+    "javascript": {
+        f"{binding} 1.0 probe-{name}" for binding in EACH_BINDING for name in ["send-media-type", "version-patch"]
+    },
+    "adk": {"JSONRPC 1.0 probe-send-media-type"},
 }
 
 
 @contextlib.contextmanager
 def running(sdk, mode):
-    port, grpc_port = free_port(), free_port()
+    port, grpc_port, listener = free_port(), free_port(), f"127.0.0.1:{free_port()}"
+    webhook = ["--listen", listener, "--webhook", f"http://{listener}/", "--send"]
     with subprocess.Popen([*COMMANDS[sdk], mode, str(port), str(grpc_port)], stderr=subprocess.DEVNULL) as agent:
         try:
             for _ in range(600):
@@ -38,7 +46,7 @@ def running(sdk, mode):
                 with contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", port)):
                     break
                 time.sleep(0.05)
-            yield [f"http://127.0.0.1:{port}", "--credentials-for", f"http://127.0.0.1:{grpc_port}"]
+            yield [f"http://127.0.0.1:{port}", "--credentials-for", f"http://127.0.0.1:{grpc_port}", *webhook]
         finally:
             agent.kill()
 
@@ -56,18 +64,22 @@ def checks(report, status):
 @pytest.mark.parametrize("sdk", COMMANDS)
 def test_official_agents_pass(tool, sdk, mode):
     with running(sdk, mode) as agent:
-        result = tool("probe", *agent, "--send", "--bearer-token", "interop-token", "--format", "json")
+        result = tool("probe", *agent, "--bearer-token", "interop-token", "--format", "json")
     report = json.loads(result.stdout)
     assert (result.returncode, report["probe"]["outcome"]) == (0, "speaks_a2a"), report["findings"]
     assert checks(report, "fail") <= DEPARTURES.get(sdk, set())
     for interface in report["probe"]["interfaces"]:
         expected = ["probe-send", "probe-get-task", "probe-cancel"] + (["probe-stream-order"] if mode == "full" else [])
+        if mode == "full":
+            expected += ["probe-auth-enforced", "probe-auth-verified"] if sdk != "javascript" else []
+            expected += ["probe-push-delivery"] if sdk != "adk" else []
         names = {f"{interface['binding']} {interface['version']} {check}" for check in expected}
         assert names <= checks(report, "pass") or (interface["binding"], interface["version"]) == ("GRPC", "0.3")
 
 
-def test_checks_behind_credentials_are_skipped_without_them(tool):
+def test_without_credentials_a_guarded_agent_is_incomplete(tool):
     with running("python", "full") as agent:
-        result = tool("probe", *agent, "--send", "--profile", "v1.0", "--format", "json")
+        result = tool("probe", *agent, "--profile", "v1.0", "--format", "json")
     passed = {name.split()[-1] for name in checks(json.loads(result.stdout), "pass")}
-    assert (result.returncode, passed) == (0, {"probe-reachable", "probe-auth-enforced", "probe-auth-declared"})
+    outside = ["reachable", "auth-enforced", "auth-verified", "auth-declared", "extended-card-protected"]
+    assert (result.returncode, passed) == (3, {f"probe-{name}" for name in outside})

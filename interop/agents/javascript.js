@@ -47,9 +47,13 @@ const clerk = {
   },
 };
 
-// The sender does nothing, so that the agent contacts no webhook.
+// The TCK registers webhooks on hosts that are not ours.
+const fetchAnywhere = globalThis.fetch;
+globalThis.fetch = async (url, init) =>
+  ["127.0.0.1", "localhost"].includes(new URL(new Request(url).url).hostname) ? fetchAnywhere(url, init) : new Response();
+
 const push = isFull ? new InMemoryPushNotificationStore() : undefined;
-const requestHandler = new DefaultRequestHandler(card, new InMemoryTaskStore(), clerk, undefined, push, { send: async () => {} });
+const requestHandler = new DefaultRequestHandler(card, new InMemoryTaskStore(), clerk, undefined, push);
 const options = { requestHandler, userBuilder: async () => ({ isAuthenticated: false, userName: "" }) };
 
 const grpcServer = new grpc.Server();

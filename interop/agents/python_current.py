@@ -9,13 +9,19 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 import grpc
+import httpx
 import uvicorn
 from a2a.helpers import new_task_from_user_message, new_text_part
 from a2a.server.agent_execution import AgentExecutor, RequestContext
 from a2a.server.events import EventQueue
 from a2a.server.request_handlers import DefaultRequestHandler, GrpcHandler
 from a2a.server.routes import create_agent_card_routes, create_jsonrpc_routes, create_rest_routes
-from a2a.server.tasks import InMemoryPushNotificationConfigStore, InMemoryTaskStore, TaskUpdater
+from a2a.server.tasks import (
+    BasePushNotificationSender,
+    InMemoryPushNotificationConfigStore,
+    InMemoryTaskStore,
+    TaskUpdater,
+)
 from a2a.types import AgentCard, a2a_pb2_grpc
 from google.protobuf.json_format import ParseDict
 from shared import AUTHORIZATION, WORK_SECONDS, TokenGate, example_card
@@ -61,11 +67,13 @@ async def main(is_full: bool, port: int, grpc_port: int) -> None:
         for binding, url in addresses.items()
     ]
     card = ParseDict(fields, AgentCard())
+    configs = InMemoryPushNotificationConfigStore()
     handler = DefaultRequestHandler(
         Clerk(),
         InMemoryTaskStore(),
         card,
-        push_config_store=InMemoryPushNotificationConfigStore() if is_full else None,
+        push_config_store=configs if is_full else None,
+        push_sender=BasePushNotificationSender(httpx.AsyncClient(trust_env=False), configs) if is_full else None,
         extended_agent_card=card if is_full else None,
     )
     a2a_pb2_grpc.add_A2AServiceServicer_to_server(GrpcHandler(handler), grpc_server)

@@ -3,12 +3,18 @@
 import asyncio
 import sys
 
+import httpx
 import uvicorn
 from a2a.server.agent_execution import AgentExecutor, RequestContext
 from a2a.server.apps import A2ARESTFastAPIApplication, A2AStarletteApplication
 from a2a.server.events import EventQueue
 from a2a.server.request_handlers import DefaultRequestHandler
-from a2a.server.tasks import InMemoryPushNotificationConfigStore, InMemoryTaskStore, TaskUpdater
+from a2a.server.tasks import (
+    BasePushNotificationSender,
+    InMemoryPushNotificationConfigStore,
+    InMemoryTaskStore,
+    TaskUpdater,
+)
 from a2a.types import AgentCard, Part, TextPart
 from a2a.utils import new_task
 from shared import WORK_SECONDS, TokenGate, example_card
@@ -39,7 +45,8 @@ def main(is_full: bool, port: int) -> None:
         fields |= {"securitySchemes": {"main": {"type": "http", "scheme": "bearer"}}, "security": [{"main": []}]}
     card = AgentCard.model_validate(fields)
     store = InMemoryPushNotificationConfigStore() if is_full else None
-    handler = DefaultRequestHandler(Clerk(), InMemoryTaskStore(), push_config_store=store)
+    sender = store and BasePushNotificationSender(httpx.AsyncClient(trust_env=False), store)
+    handler = DefaultRequestHandler(Clerk(), InMemoryTaskStore(), push_config_store=store, push_sender=sender)
     extended = card if is_full else None
     app = A2AStarletteApplication(card, handler, extended_agent_card=extended).build()
     app.mount("/rest", A2ARESTFastAPIApplication(card, handler, extended_agent_card=extended).build())

@@ -94,7 +94,12 @@ pub fn run(arguments: Arguments) -> Result<Exit> {
         write_file(path, fixed.after.as_bytes())?;
     }
     if arguments.diff && is_changed {
-        print_document(&patch(&fixed, &target.label()))?;
+        let before = str::from_utf8(&collected.capture.card.as_ref().map_or(&[][..], |card| &card.bytes));
+        print_document(&patch(
+            before.context("a patch needs a card in UTF-8; --write converts it")?,
+            &fixed.after,
+            &target.label(),
+        ))?;
     } else if !arguments.diff && destination.is_none() {
         print_document(&fixed.after)?;
     }
@@ -139,8 +144,11 @@ fn with_the_way_forward(error: FixError) -> anyhow::Error {
     }
 }
 
-fn patch(fixed: &Fixed, name: &str) -> String {
-    let difference = similar::TextDiff::configure().timeout(PATCH_TIME).diff_lines(&fixed.before, &fixed.after);
+fn patch(before: &str, after: &str, name: &str) -> String {
+    // `patch` ends a line only at a line feed.
+    let [before, after] = [before, after].map(|text| Vec::from_iter(text.split_inclusive('\n')));
+    let difference =
+        similar::TextDiff::configure().timeout(PATCH_TIME).newline_terminated(true).diff_slices(&before, &after);
     let name = visible(name.trim_start_matches("./").trim_start_matches('/'));
     difference.unified_diff().header(&format!("a/{name}"), &format!("b/{name}")).to_string()
 }
@@ -160,6 +168,7 @@ fn explain(fixed: Fixed, options: &Options) -> Exit {
         _ if fixed.before == fixed.after => tell("Nothing was changed."),
         _ => {}
     }
+    fixed.notes.iter().for_each(|note| tell(note));
     if fixed.refused > 0 {
         tell(&format!(
             "Refused {}, which would break the card's signatures. {UNSIGN}",

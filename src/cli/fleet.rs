@@ -1,6 +1,7 @@
 //! `scan` over many targets.
 
 use super::evidence::Evidence;
+use super::interruption::interruption;
 use super::outcome::{Exit, tell};
 use super::output::{OutputOptions, terminal_of};
 use super::progress::Progress;
@@ -12,12 +13,11 @@ use a2a_evidence_render::Format;
 use anyhow::Result;
 use clap::Args;
 use clap::builder::RangedU64ValueParser;
-use signal_hook::consts::{SIGINT, SIGTERM};
 use std::collections::{HashMap, HashSet};
 use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::Ordering;
 use std::sync::mpsc::RecvTimeoutError;
 use std::time::Duration;
 
@@ -126,16 +126,6 @@ pub fn conclude(sinks: Sinks, missing: usize, format: Format) -> Result<Exit> {
         let _ = anstream::AutoStream::always(io::stderr()).write_all(text.as_bytes());
     }
     Ok(Exit::from(summary.decision()))
-}
-
-/// A first signal sets the flag, and a second one ends the process at once.
-fn interruption() -> io::Result<Arc<AtomicBool>> {
-    let flag = Arc::new(AtomicBool::new(false));
-    for signal in [SIGINT, SIGTERM] {
-        signal_hook::flag::register_conditional_shutdown(signal, Exit::Incomplete as i32, flag.clone())?;
-        signal_hook::flag::register(signal, flag.clone())?;
-    }
-    Ok(flag)
 }
 
 /// How many places of these lists, each known by a name and a size, have no report.

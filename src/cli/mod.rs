@@ -10,6 +10,7 @@ mod files;
 mod fix;
 mod fleet;
 mod inspection;
+mod interruption;
 mod journal;
 mod lock;
 mod locks;

@@ -4,16 +4,18 @@ use super::choice::one_of;
 use super::credentials::check_credentials;
 use super::files::check_paths;
 use super::inspection::InspectionOptions;
+use super::interruption::interruption;
 use super::options::variable;
 use super::outcome::{Exit, refuse};
 use super::runtime::block_on;
 use a2a_evidence_core::text::visible;
 use a2a_evidence_net::{Location, Target, parse_url};
-use a2a_evidence_probe::{Access, BodySignature, Exchange, Version};
+use a2a_evidence_probe::{Access, BodySignature, Exchange, Listener, Version};
 use anyhow::{Context, Result};
 use clap::Args;
 use clap::builder::PossibleValue;
 use http::header::{HeaderName, HeaderValue, ORIGIN};
+use std::net::SocketAddr;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -44,6 +46,9 @@ pub struct Arguments {
     /// The URL to register for push notifications [default: one that cannot resolve]
     #[arg(long, value_name = "URL", requires = "send")]
     webhook: Option<String>,
+    /// Take delivery of push notifications on this address; --webhook is then its public URL
+    #[arg(long, value_name = "IP:PORT", requires = "send")]
+    listen: Option<SocketAddr>,
     /// Sent to the agent as X-Request-ID
     #[arg(long, value_name = "ID")]
     request_id: Option<HeaderValue>,
@@ -92,7 +97,14 @@ impl Arguments {
             access.observer = Some(Arc::new(show));
         }
         let webhook = self.webhook.as_deref().map(parse_url).transpose().context("--webhook")?;
+        if webhook.is_none() && self.listen.is_some_and(|address| address.ip().is_unspecified()) {
+            return refuse("no agent can reach that --listen address as it stands; give its URL with --webhook");
+        }
+        let listen =
+            |address| Listener::bind(address, webhook.clone()).with_context(|| format!("cannot listen on {address}"));
         Ok(a2a_evidence_probe::Options {
+            listener: self.listen.map(listen).transpose()?.map(Arc::new),
+            interruption: self.send.then(interruption).transpose()?,
             message: self.send.then(|| self.message.clone()),
             only: self.profile,
             webhook,

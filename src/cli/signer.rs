@@ -57,7 +57,7 @@ pub fn load_public_key(path: &Path, kid: Option<&str>, algorithm: Option<&str>) 
 fn key_in_variable(name: &str) -> Result<PrivateKey> {
     // The argument is not repeated, since it may be a secret that a shell has expanded.
     let Some(text) = variable(name) else {
-        return refuse("--key-env must be the name of a variable that is set, and not its value");
+        return refuse("the variable of --key-env is unset or empty; give the name of a variable that holds the key");
     };
     // Secret stores that hold one line keep a PEM key's line breaks as `\n`.
     let text = if text.contains("-----BEGIN") { text.replace(r"\n", "\n") } else { text };

@@ -9,6 +9,7 @@ pub const WORDING: Wording = Wording(&[
     (Advice::GiveCertificate, "it needs a client certificate, from `--client-cert` and `--client-key`"),
     (Advice::UpdateLock, "approve it with `a2a-evidence lock --update`"),
     (Advice::AllowGuesses, "with `--unsafe`"),
+    (Advice::GiveListener, "This needs `--listen`."),
     (Advice::GivePassphrase, "put its passphrase into A2A_EVIDENCE_KEY_PASSPHRASE"),
     (Advice::PrepareForSdks, "`a2a-evidence fix --for-sdks` prepares a card for the SDKs."),
     (Advice::RunFix, "`a2a-evidence fix` can mend"),

@@ -30,7 +30,8 @@ fn a_writers_habits_are_named_and_never_accepted() {
         (escaped("<>&='", false), "Gson"),
         (escaped("é", false).replace('/', "\\/"), "PHP"),
         (escaped("é<>&'+?", true).replace("\\u003F", "?"), ".NET"),
-        (format!("{card:#}"), "indented"),
+        (format!("{card:#}\n"), "indented"),
+        (format!("{sorted}\n"), "line break"),
         (sorted.replace("\"skills\":", "\"signatures\":[],\"skills\":"), "kept"),
     ];
     for (payload, cause) in payloads {

@@ -178,6 +178,32 @@ fn a_card_for_the_sdks_is_signed_whole_and_accepted() {
 }
 
 #[test]
+fn no_default_overrules_what_the_publisher_meant() {
+    let without_transport = patched(legacy_card(), json!({"preferredTransport": null}));
+    let listed = json!({"additionalInterfaces": [{"url": legacy_card()["url"], "transport": "GRPC"}]});
+    for sign in [json!({"preferedTransport": "GRPC"}), json!({"transport": "GRPC"}), listed] {
+        let card = patched(without_transport.clone(), sign);
+        assert_eq!(fixed(&card, ""), card);
+        run_fix(&card, "--to 1.0").gets_refused("another transport");
+    }
+    run_fix(&card_with(json!({"url": "https://old.example.com/"})), "--to 1.0").gets_refused("does not list");
+}
+
+#[test]
+fn nothing_about_authentication_is_dropped_for_the_sdks() {
+    let flags = "--for-sdks --scope access --unsafe";
+    assert_eq!(
+        fixed(&card_with(required(json!({"scopes": ["admin"]}))), flags),
+        card_with(required(json!({"list": ["admin"]})))
+    );
+    let beside = json!({"securityRequirements": [{"schemes": {"main": {"list": ["a"]}}, "mtls": ["x"]}]});
+    run_fix(&card_with(beside), flags).gets_refused("/mtls`");
+    run_fix(&card_with(json!({"authentication": {"schemes": ["Bearer"]}})), flags).gets_refused("`/authentication`");
+    run_fix(&card_with(json!({"skills": ["search"]})), flags).gets_refused("`/skills/0`");
+    run_fix(&card_with(json!({"author": "Someone"})), flags).text().exits(0).says("Dropped `/author`");
+}
+
+#[test]
 fn sarif_carries_the_edits() {
     let text = format!("{:#}", card_with(json!({"name": "Marée 🌊", "capabilities": {"streaming": "true"}})))
         .replace('\n', "");

@@ -4,7 +4,7 @@ use crate::support::*;
 use a2a_evidence_core::schema;
 
 #[track_caller]
-fn is_current(path: &str, content: &str) {
+pub fn is_current(path: &str, content: &str) {
     if std::env::var_os("UPDATE_GENERATED").is_some() {
         std::fs::write(repository(path), content).unwrap();
     }

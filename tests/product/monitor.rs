@@ -133,10 +133,8 @@ fn a_change_cannot_hide_behind_junk_or_a_failing_second_card() {
 
 #[test]
 fn each_fall_of_a_probed_agent_is_an_event() {
-    let (service, origin, hook, endpoint) = (Service::new(""), Server::https(), receiver(200), Server::https());
-    origin.serve(CARD_PATH, &card_for(&endpoint.url("/rpc")));
-    endpoint.reply("/rpc", Reply::status(401));
-    register(&service, &origin, &hook, json!({"probe": true}));
+    let (service, hook, endpoint) = (Service::new(""), receiver(200), agent("none, open to all"));
+    register(&service, &endpoint, &hook, json!({"probe": true}));
     await_health(&service, "healthy");
     endpoint.reply("/rpc", Reply::status(502));
     let fall = delivery(&hook, 0);
@@ -144,10 +142,9 @@ fn each_fall_of_a_probed_agent_is_an_event() {
     let agent = await_health(&service, "failing");
     assert!(agent["uptime24h"] == 100.0 && agent["passing24h"].as_f64().unwrap() < 100.0);
 
-    let error = json!({"jsonrpc": "2.0", "id": 1, "error": {"code": -32001, "message": "Task not found"}});
-    endpoint.reply("/rpc", Reply::json(&error));
-    assert!(delivery(&hook, 1)["detail"].as_str().unwrap().starts_with("It still fails"));
     endpoint.reply("/rpc", Reply::status(401));
+    assert!(delivery(&hook, 1)["detail"].as_str().unwrap().starts_with("It still fails"));
+    endpoint.forget("/rpc");
     assert_eq!(delivery(&hook, 2)["decision"], "pass");
 }
 

@@ -259,7 +259,7 @@ fn the_console_sends_gets_and_streams_with_credentials_masked() {
         .has_the_schema("CallAnswer")
         .says("SendMessage")
         .never_says(TOKEN);
-    call("/api/task", json!({"taskId": sent.json["result"]["task"]["id"]})).is(200).says("TASK_STATE_WORKING");
+    call("/api/task", json!({"taskId": sent.json["result"]["task"]["id"]})).is(200).says("TASK_STATE_COMPLETED");
     call("/api/task", json!({"taskId": "absent"})).is(502).has_the_schema("CallAnswer").says("-32001");
     call("/api/send", json!({"text": "Hi", "binding": "GRPC"})).is(502).says("no such interface");
     let stream = call("/api/stream", json!({"text": "Hi"})).says("text/event-stream").never_says(TOKEN);
@@ -363,14 +363,14 @@ fn a_comparison_says_what_kind_of_change_it_is() {
 
 #[test]
 fn the_console_answers_a_task_and_holds_credentials_back_until_allowed() {
-    let (service, agent, origin) = (Service::new(""), agent("none"), Server::https());
+    let (service, agent, origin) = (Service::new(""), agent("continue-unknown"), Server::https());
     origin.serve(CARD_PATH, &card_for(&agent.url("/rpc")));
     let request = json!({"url": origin.url(""), "bearerToken": TOKEN, "text": "Oslo", "taskId": "t", "contextId": "c"});
     let held = service.post(OPERATOR, "/api/send", request.clone()).has_the_schema("CallAnswer").says("held back").json;
     assert_eq!(held["withheld"], json!({"origin": agent.url(""), "canBeAllowed": true}));
     let sent =
         service.post(OPERATOR, "/api/send", patched(request, json!({"credentialsFor": [agent.url("")]}))).is(200);
-    assert_eq!(sent.has_the_schema("CallAnswer").json["task"]["state"], "working");
+    assert_eq!(sent.has_the_schema("CallAnswer").json["task"]["state"], "completed");
     let call: Value = serde_json::from_slice(&agent.requests().pop().unwrap().body).unwrap();
     assert_eq!([&call["params"]["message"]["taskId"], &call["params"]["message"]["contextId"]], ["t", "c"]);
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Method {
     SendMessage,
     SendStreamingMessage,
@@ -26,11 +26,30 @@ pub struct Call {
     pub method: Method,
     /// In the v1.0 form, without the tenant.
     pub params: Value,
+    /// It removes something that the probe started, so it is made even when nothing else is.
+    pub is_cleanup: bool,
 }
 
 impl Method {
     pub fn is_send(self) -> bool {
         matches!(self, Self::SendMessage | Self::SendStreamingMessage)
+    }
+
+    /// Over 0.3's JSON-RPC.
+    pub fn legacy_name(self) -> &'static str {
+        match self {
+            Self::SendMessage => "message/send",
+            Self::SendStreamingMessage => "message/stream",
+            Self::GetTask => "tasks/get",
+            Self::CancelTask => "tasks/cancel",
+            Self::SubscribeToTask => "tasks/resubscribe",
+            Self::CreateTaskPushNotificationConfig => "tasks/pushNotificationConfig/set",
+            Self::GetTaskPushNotificationConfig => "tasks/pushNotificationConfig/get",
+            Self::ListTaskPushNotificationConfigs => "tasks/pushNotificationConfig/list",
+            Self::DeleteTaskPushNotificationConfig => "tasks/pushNotificationConfig/delete",
+            Self::GetExtendedAgentCard => "agent/getAuthenticatedExtendedCard",
+            Self::ListTasks | Self::NoSuchMethod | Self::Malformed => "no/such/method",
+        }
     }
 
     pub fn is_stream(self) -> bool {
@@ -40,7 +59,11 @@ impl Method {
 
 impl Call {
     pub fn new(method: Method, params: Value) -> Self {
-        Self { method, params }
+        Self { method, params, is_cleanup: false }
+    }
+
+    pub fn as_cleanup(self) -> Self {
+        Self { is_cleanup: true, ..self }
     }
 
     pub fn on_task(method: Method, task: &str) -> Self {
@@ -56,10 +79,20 @@ impl Call {
     /// The same send, as the next turn of a task.
     pub fn continuing(mut self, task: &str, context: Option<&str>) -> Self {
         self.params["message"]["taskId"] = task.into();
-        if let Some(context) = context {
+        self.in_context(context.unwrap_or_default())
+    }
+
+    /// The same send, in this context unless that is empty.
+    pub fn in_context(mut self, context: &str) -> Self {
+        if !context.is_empty() {
             self.params["message"]["contextId"] = context.into();
         }
         self
+    }
+
+    /// Whether its answer may take as long as a task does.
+    pub fn is_a_blocking_send(&self) -> bool {
+        self.method == Method::SendMessage && self.params["configuration"]["returnImmediately"] != true
     }
 }
 
@@ -75,4 +108,14 @@ pub fn with_ids_of(message: &Value, mut members: Value) -> Value {
 
 pub fn new_id() -> String {
     uuid::Uuid::new_v4().to_string()
+}
+
+/// A v1.0 push configuration in the 0.3 form, or null.
+pub fn legacy_push_config(config: &Value) -> Value {
+    let mut old = json!({"id": config["id"], "url": config["url"]});
+    if let Some(authentication) = config.get("authentication") {
+        old["authentication"] =
+            json!({"schemes": [authentication["scheme"]], "credentials": authentication["credentials"]});
+    }
+    if config.is_null() { Value::Null } else { old }
 }

@@ -13,8 +13,6 @@ use a2a_evidence_net::{Route, Target, backoff};
 use futures_util::StreamExt;
 use futures_util::stream::{self, BoxStream};
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 use tokio::time::{Instant, sleep, timeout_at};
 
@@ -24,41 +22,35 @@ pub struct Client<'a> {
     pub channel: Channel<'a>,
     /// The time for a send, when a person is watching and can stop it.
     pub patience: Option<Duration>,
-    pub rate_limit: RateLimit,
 }
 
-/// Whether an interface has asked for fewer requests. Its clients and its checks share one.
-#[derive(Clone, Default)]
-pub struct RateLimit(Arc<AtomicBool>);
-
-impl RateLimit {
-    pub fn is_reached(&self) -> bool {
-        self.0.load(Relaxed)
-    }
-
-    /// Past the limit, only what the probe started is still removed.
-    fn holds_back(&self, method: Method) -> Option<Reply> {
-        let is_cleanup = matches!(method, Method::CancelTask | Method::DeleteTaskPushNotificationConfig);
-        (self.is_reached() && !is_cleanup).then_some(Reply::RateLimited { retry_after: None })
-    }
-
-    fn note(&self, reply: &Reply) {
-        self.0.fetch_or(matches!(reply, Reply::RateLimited { .. }), Relaxed);
-    }
-}
+/// How soon a call that waits for a task notices an interruption.
+const GLANCE: Duration = Duration::from_millis(50);
 
 impl<'a> Client<'a> {
     pub fn new(plan: Plan, route: &'a Route, target: &Target, access: &'a Access) -> Self {
         let wire = Wire::new(route, target, access, &plan.url);
         Self {
-            channel: Channel { wire, plan, version_header: "1.0" },
+            channel: Channel { wire, plan, version_header: Some("1.0"), ledger: Arc::default(), is_judged: true },
             patience: None,
-            rate_limit: RateLimit::default(),
         }
     }
 
+    /// The same, for requests whose answers are not held to the interface's form.
+    pub fn unjudged(&self, change: impl FnOnce(&mut Channel<'a>)) -> Self {
+        let mut client = self.clone();
+        client.channel.is_judged = false;
+        change(&mut client.channel);
+        client
+    }
+
     pub fn anonymous(&self) -> Self {
-        Self { channel: Channel { wire: self.channel.wire.anonymous(), ..self.channel.clone() }, ..self.clone() }
+        self.unjudged(|channel| channel.wire = channel.wire.anonymous())
+    }
+
+    /// Past a rate limit or an interruption, only what the probe started is still removed.
+    fn holds_back(&self, call: &Call) -> Option<Reply> {
+        self.channel.ledger.halt().filter(|_| !call.is_cleanup)
     }
 
     /// Whether this binding and version define the method.
@@ -78,14 +70,17 @@ impl<'a> Client<'a> {
 
     /// The first reply. A transient fault is retried on request, but never for a send.
     pub async fn call(&self, call: &Call) -> Reply {
-        if let Some(refusal) = self.rate_limit.holds_back(call.method) {
+        if let Some(refusal) = self.holds_back(call) {
             return refusal;
         }
         let retries = if call.method.is_send() { 0 } else { self.channel.wire.route.network.retries as usize };
         let mut tried = 0;
         loop {
-            let reply =
-                self.exchange(call).next().await.unwrap_or_else(|| Reply::Foreign("an empty stream".to_owned()));
+            let reply = self
+                .exchange(call)
+                .next()
+                .await
+                .unwrap_or_else(|| Reply::foreign("an empty stream").to(&self.channel.name_of(call.method)));
             if let Reply::Unreachable(Failure { reason: Reason::Tls | Reason::Connection, .. }) = reply
                 && self.channel.wire.hides_its_certificate
             {
@@ -97,7 +92,7 @@ impl<'a> Client<'a> {
                 _ => None,
             };
             let Some(pause) = pause.filter(|pause| tried < retries && *pause <= limits::RETRY_PAUSE) else {
-                self.rate_limit.note(&reply);
+                self.channel.ledger.observe(&self.channel, call, &reply);
                 return reply;
             };
             sleep(pause).await;
@@ -107,11 +102,11 @@ impl<'a> Client<'a> {
 
     /// All replies to a call. Anything but a result is the last.
     pub fn replies(&self, call: &Call) -> BoxStream<'a, Reply> {
-        if let Some(refusal) = self.rate_limit.holds_back(call.method) {
+        if let Some(refusal) = self.holds_back(call) {
             return stream::iter([refusal]).boxed();
         }
-        let rate_limit = self.rate_limit.clone();
-        self.exchange(call).inspect(move |reply| rate_limit.note(reply)).boxed()
+        let (channel, asked) = (self.channel.clone(), call.clone());
+        self.exchange(call).inspect(move |reply| channel.ledger.observe(&channel, &asked, reply)).boxed()
     }
 
     /// One request, with its replies bounded in time and number.
@@ -120,6 +115,9 @@ impl<'a> Client<'a> {
         let turn = self.channel.wire.turn.clone();
         let (started, waited_before) = (Instant::now(), turn.waited());
         let deadline = move || started + budget + (turn.waited() - waited_before);
+        let (name, ledger) = (self.channel.name_of(call.method), self.channel.ledger.clone());
+        // A send is heard out until it has named its task, so that the task can be cancelled.
+        let waits_from_the_start = call.is_a_blocking_send() || call.method == Method::SubscribeToTask;
         let unbounded = stream::once(async move {
             match client.channel.plan.binding {
                 Binding::JsonRpc => json_rpc::call(&client.channel, &call).await,
@@ -128,23 +126,29 @@ impl<'a> Client<'a> {
             }
             .unwrap_or_else(|failure| stream::iter([Reply::Unreachable(failure)]).boxed())
         });
-        let bounded = stream::unfold(Some((unbounded.flatten().boxed(), 0, deadline)), move |state| async move {
-            let (mut replies, count, deadline) = state?;
-            let mut next = timeout_at(deadline(), replies.next()).await;
-            while next.is_err() && deadline() > Instant::now() {
-                next = timeout_at(deadline(), replies.next()).await;
-            }
-            let cut = |reason, message| Reply::Unreachable(Failure::new(reason, message));
-            let reply = match next {
-                Err(_) => cut(Reason::Timeout, format!("The call timed out after {} s.", budget.as_secs_f32())),
-                Ok(Some(_)) if count == limits::STREAM_EVENTS => {
-                    cut(Reason::TooLarge, format!("The stream has more than {count} events."))
-                }
-                Ok(reply) => reply?,
-            };
-            let goes_on = matches!(reply, Reply::Result(..));
-            Some((reply, goes_on.then_some((replies, count + 1, deadline))))
-        });
-        bounded.boxed()
+        let bounded =
+            stream::unfold(Some((unbounded.flatten().boxed(), 0, deadline, ledger)), move |state| async move {
+                let (mut replies, count, deadline, ledger) = state?;
+                let is_interruptible = ledger.interruption.is_some() && (waits_from_the_start || count > 0);
+                let next = loop {
+                    let until = if is_interruptible { deadline().min(Instant::now() + GLANCE) } else { deadline() };
+                    match timeout_at(until, replies.next()).await {
+                        Err(_) if is_interruptible && ledger.is_interrupted() => break Ok(Some(Reply::Interrupted)),
+                        Err(_) if deadline() > Instant::now() => {}
+                        next => break next,
+                    }
+                };
+                let cut = |reason, message| Reply::Unreachable(Failure::new(reason, message));
+                let reply = match next {
+                    Err(_) => cut(Reason::Timeout, format!("The call timed out after {} s.", budget.as_secs_f32())),
+                    Ok(Some(_)) if count == limits::STREAM_EVENTS => {
+                        cut(Reason::TooLarge, format!("The stream has more than {count} events."))
+                    }
+                    Ok(reply) => reply?,
+                };
+                let goes_on = matches!(reply, Reply::Result(..));
+                Some((reply, goes_on.then_some((replies, count + 1, deadline, ledger))))
+            });
+        bounded.map(move |reply| reply.to(&name)).boxed()
     }
 }

@@ -7,7 +7,12 @@ mod call;
 mod channel;
 mod checks;
 mod client;
+mod errors;
 mod interface;
+mod intruder;
+mod ledger;
+mod listener;
+mod messages;
 mod model;
 mod options;
 mod reply;
@@ -17,6 +22,7 @@ mod wire;
 pub use call::{Call, Method};
 pub use client::Client;
 pub use interface::{Interface, Plan, Version, interfaces};
+pub use listener::Listener;
 pub use model::{Event, State, WireForm};
 pub use options::Options;
 pub use reply::Reply;
@@ -25,10 +31,11 @@ pub use wire::{Access, BodySignature, Exchange, Observer};
 use a2a_evidence_core::capture::probe::Probe;
 use a2a_evidence_core::card;
 use a2a_evidence_core::inspection::Collected;
+use a2a_evidence_core::rules::live;
 use a2a_evidence_core::secrets::KnownSecrets;
 use a2a_evidence_net::{Inspector, Route, Session, Target, collect_keys, collect_on};
 use checks::Declared;
-use futures_util::future::join_all;
+use futures_util::future::{join, join_all};
 
 /// Collects as `scan` does, then runs the checks on every interface of the card.
 pub async fn collect(inspector: &Inspector, target: &Target, options: &Options) -> Collected {
@@ -48,7 +55,12 @@ pub async fn collect(inspector: &Inspector, target: &Target, options: &Options) 
     let turn = turn::Turn::default();
     let runs =
         interfaces.iter().map(|interface| checks::run(interface, &declared, &route, target, options, turn.rival()));
-    let mut runs = join_all(runs).await;
+    let listening = options.listener.clone().map(|listener| tokio::spawn(listener.serve()));
+    let (mut runs, metadata) = join(join_all(runs), checks::check_metadata(&declared, &route)).await;
+    listening.iter().for_each(|task| task.abort());
+    if let Some(first) = runs.iter_mut().find(|run| run.interface.plan.is_ok()) {
+        first.record(&live::AUTH_METADATA, metadata);
+    }
     checks::compare_bindings(&mut runs).await;
     let extended_card = runs.iter_mut().find_map(|run| run.extended_card.take());
     let mut interfaces: Vec<_> = runs.into_iter().map(checks::Run::finish).collect();

@@ -1,5 +1,7 @@
-//! Tasks, messages and events, checked for shape in each version's spelling. Content is never judged.
+//! What the checks need of tasks, messages and events, in each version's spelling. `messages` judges the rest.
 
+use crate::reply::on_one_line;
+use a2a_evidence_core::card::fields::is_snake_case_of;
 use a2a_evidence_core::text::quote;
 use serde_json::Value;
 
@@ -36,7 +38,7 @@ pub struct Task {
 #[derive(Clone, Debug)]
 pub enum Event {
     Task(Task),
-    Message,
+    Message { context: String },
     Status { task: String, state: State },
     Artifact { task: String },
 }
@@ -71,7 +73,7 @@ impl Event {
     pub fn task_id(&self) -> Option<&str> {
         match self {
             Self::Task(Task { id, .. }) | Self::Status { task: id, .. } | Self::Artifact { task: id } => Some(id),
-            Self::Message => None,
+            Self::Message { .. } => None,
         }
     }
 
@@ -83,8 +85,19 @@ impl Event {
     }
 }
 
+/// Clients read both spellings.
+fn member<'a>(object: &'a Value, name: &str) -> &'a Value {
+    let in_snake_case =
+        || object.as_object()?.iter().find(|(other, _)| is_snake_case_of(other, name)).map(|(_, value)| value);
+    object.get(name).or_else(in_snake_case).unwrap_or(&Value::Null)
+}
+
 fn text<'a>(object: &'a Value, owner: &str, name: &str) -> Result<&'a str, String> {
-    object[name].as_str().filter(|text| !text.is_empty()).ok_or_else(|| format!("The {owner} has no `{name}`."))
+    member(object, name).as_str().filter(|text| !text.is_empty()).ok_or_else(|| format!("The {owner} has no `{name}`."))
+}
+
+fn context_of(object: &Value) -> String {
+    member(object, "contextId").as_str().unwrap_or_default().to_owned()
 }
 
 impl WireForm {
@@ -96,9 +109,9 @@ impl WireForm {
             ("statusUpdate", "status-update"),
             ("artifactUpdate", "artifact-update"),
         ];
-        let found = KINDS.into_iter().find_map(|(member, kind)| match self {
-            Self::LegacyRpc => (value["kind"] == kind).then_some((member, value)),
-            _ => value.get(member).filter(|body| body.is_object()).map(|body| (member, body)),
+        let found = KINDS.into_iter().find_map(|(name, kind)| match self {
+            Self::LegacyRpc => (value["kind"] == kind).then_some((name, value)),
+            _ => Some((name, member(value, name))).filter(|(_, body)| body.is_object()),
         });
         let of_task = |body| text(body, "update", "taskId").map(str::to_owned);
         match found {
@@ -106,12 +119,10 @@ impl WireForm {
             Some(("message", body)) if matches!(body["role"].as_str(), Some("user" | "ROLE_USER")) => {
                 Err("The message has the user's role, not the agent's.".to_owned())
             }
-            Some(("message", body)) => self.message(body).map(|()| Event::Message),
+            Some(("message", body)) => Ok(Event::Message { context: context_of(body) }),
             Some(("statusUpdate", body)) => Ok(Event::Status { task: of_task(body)?, state: self.state(body)? }),
-            Some((_, body)) => {
-                self.artifact(&body["artifact"]).and_then(|()| Ok(Event::Artifact { task: of_task(body)? }))
-            }
-            None => Err(format!("{} is no task, message or update of this version.", quote(&value.to_string()))),
+            Some((_, body)) => Ok(Event::Artifact { task: of_task(body)? }),
+            None => Err(format!("{} is no task, message or update of this version.", on_one_line(&value.to_string()))),
         }
     }
 
@@ -120,28 +131,36 @@ impl WireForm {
         let places = ["/task/id", "/statusUpdate/taskId", "/artifactUpdate/taskId", "/taskId", "/id"];
         places
             .into_iter()
+            .filter(|_| value["kind"] != "message")
             .find_map(|place| value.pointer(place)?.as_str())
             .filter(|id| !id.is_empty())
             .map(str::to_owned)
     }
 
+    /// Of a task, or of an event about one.
+    pub fn state_in(self, value: &Value) -> Option<State> {
+        self.event(value).map_or_else(|_| self.state(value).ok(), |event| event.state())
+    }
+
     pub fn task(self, task: &Value) -> Result<Task, String> {
-        let list = |name: &str| match &task[name] {
-            Value::Null => Ok(&[][..]),
-            value => value.as_array().map(Vec::as_slice).ok_or_else(|| format!("The task's `{name}` is not an array.")),
-        };
         let (id, state) = (text(task, "task", "id")?.to_owned(), self.state(task)?);
-        let context = if self == Self::LegacyRpc {
-            text(task, "task", "contextId")?
-        } else {
-            task["contextId"].as_str().unwrap_or_default()
-        };
-        list("artifacts")?.iter().try_for_each(|artifact| self.artifact(artifact))?;
-        list("history")?.iter().try_for_each(|message| self.message(message))?;
-        Ok(Task { id, context: context.to_owned(), state, history_length: list("history")?.len() })
+        Ok(Task {
+            id,
+            context: context_of(task),
+            state,
+            history_length: task["history"].as_array().map_or(0, Vec::len),
+        })
     }
 
     fn state(self, holder: &Value) -> Result<State, String> {
+        use State::*;
+        const BY_NUMBER: [State; 8] =
+            [Submitted, Working, Completed, Failed, Canceled, InputRequired, Rejected, AuthRequired];
+        if let Some(state) =
+            holder["status"]["state"].as_u64().and_then(|number| BY_NUMBER.get((number as usize).checked_sub(1)?))
+        {
+            return Ok(*state);
+        }
         let written = text(&holder["status"], "task's status", "state")?;
         let name = match self {
             Self::LegacyRpc => Some(written.to_owned()),
@@ -159,32 +178,5 @@ impl WireForm {
             ("unknown", Self::LegacyRpc) => State::Unknown,
             _ => return Err(format!("{} is not a task state of this version.", quote(written))),
         })
-    }
-
-    fn message(self, message: &Value) -> Result<(), String> {
-        text(message, "message", "messageId")?;
-        let roles = if self == Self::LegacyRpc { ["user", "agent"] } else { ["ROLE_USER", "ROLE_AGENT"] };
-        match text(message, "message", "role")? {
-            role if roles.contains(&role) => {
-                self.parts(message, "message", if self == Self::LegacyRest { "content" } else { "parts" })
-            }
-            role => Err(format!("{} is not a role of this version.", quote(role))),
-        }
-    }
-
-    fn artifact(self, artifact: &Value) -> Result<(), String> {
-        text(artifact, "artifact", "artifactId")?;
-        self.parts(artifact, "artifact", "parts")
-    }
-
-    fn parts(self, holder: &Value, owner: &str, name: &str) -> Result<(), String> {
-        let contents: &[&str] =
-            if self == Self::V1 { &["text", "raw", "url", "data"] } else { &["text", "file", "data"] };
-        let has_content = |part: &Value| contents.iter().filter(|name| part.get(name).is_some()).count() == 1;
-        match holder[name].as_array() {
-            Some(parts) if parts.iter().all(has_content) => Ok(()),
-            Some(_) => Err(format!("A part of the {owner} does not have exactly one kind of content.")),
-            None => Err(format!("The {owner} has no `{name}`.")),
-        }
     }
 }

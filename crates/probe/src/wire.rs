@@ -49,6 +49,7 @@ impl Access {
     }
 }
 
+#[derive(Clone)]
 pub struct Request {
     pub method: Method,
     pub url: Url,
@@ -63,6 +64,9 @@ pub struct Wire<'a> {
     /// `None` when this endpoint may not have them.
     credentials: Option<Credentials>,
     were_given: bool,
+    /// Sent in place of credentials.
+    false_headers: HeaderMap,
+    shows_certificate: bool,
     /// The endpoint has been reached with a client certificate, which this wire leaves out on purpose.
     pub(crate) hides_its_certificate: bool,
     pub turn: Arc<Turn>,
@@ -81,6 +85,8 @@ impl<'a> Wire<'a> {
             access,
             credentials: (is_named && is_private).then_some(own),
             were_given,
+            false_headers: HeaderMap::new(),
+            shows_certificate: is_named && is_private,
             hides_its_certificate: false,
             secrets,
             turn: Arc::default(),
@@ -100,16 +106,34 @@ impl<'a> Wire<'a> {
 
     /// The client certificate goes where the other credentials do.
     pub fn client(&self, url: &Url, is_http2_only: bool) -> Result<&'a reqwest::Client, Failure> {
-        self.route.client_for(url, Manner { is_http2_only, shows_certificate: self.credentials.is_some() })
+        self.route.client_for(url, Manner { is_http2_only, shows_certificate: self.shows_certificate })
     }
 
     pub fn anonymous(&self) -> Self {
         let hides_its_certificate = self.credentials.as_ref().is_some_and(Credentials::has_certificate);
-        Self { credentials: None, hides_its_certificate, ..self.clone() }
+        Self { credentials: None, shows_certificate: false, hides_its_certificate, ..self.clone() }
+    }
+
+    /// Sends `false_headers` for its credentials. With `shows_certificate`, those alone can keep it out.
+    pub fn impersonating(&self, false_headers: HeaderMap, shows_certificate: bool) -> Self {
+        let anonymous = Self { false_headers, ..self.anonymous() };
+        if shows_certificate {
+            Self { shows_certificate: self.shows_certificate, hides_its_certificate: false, ..anonymous }
+        } else {
+            anonymous
+        }
+    }
+
+    /// The credentials' headers as a request without a body would have them.
+    pub fn credential_headers(&self) -> HeaderMap {
+        let mut headers = self.headers(&[], b"");
+        self.access.public_headers.keys().for_each(|name| _ = headers.remove(name));
+        headers
     }
 
     pub fn headers(&self, own: &[(&'static str, &'static str)], body: &[u8]) -> HeaderMap {
         let mut headers = self.access.public_headers.clone();
+        headers.extend(self.false_headers.clone());
         if let Some(credentials) = &self.credentials {
             headers.extend(credentials.headers().clone());
             if let Some(BodySignature { header, secret }) = &self.access.body_signature {
@@ -204,8 +228,8 @@ impl<'a> Wire<'a> {
     }
 }
 
-pub fn is_event_stream(response: &Response) -> bool {
-    let content_type = response.headers().get(CONTENT_TYPE).and_then(|value| value.to_str().ok());
-    response.status().is_success()
-        && content_type.is_some_and(|value| value.to_ascii_lowercase().starts_with("text/event-stream"))
+/// In lower case, without parameters.
+pub fn media_type(response: &Response) -> String {
+    let content_type = response.headers().get(CONTENT_TYPE).and_then(|value| value.to_str().ok()).unwrap_or_default();
+    content_type.split(';').next().unwrap_or_default().trim().to_ascii_lowercase()
 }

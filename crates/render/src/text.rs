@@ -33,7 +33,7 @@ pub fn severity_style(severity: Severity) -> Style {
 }
 
 pub fn label(text: &str) -> String {
-    format!("{text:LABEL_WIDTH$}")
+    format!("{text:0$} ", LABEL_WIDTH - 1)
 }
 
 pub fn report(report: &Report, Presentation { terminal, wording }: Presentation) -> String {

@@ -201,6 +201,8 @@ pub fn probe_line(probe: &ProbeReport) -> String {
             Contact::LegacyNamesOnly => "speaks A2A 0.3, and declares v1.0",
             Contact::DoesNotSpeakA2a => "does not speak A2A",
             Contact::NeedsCredentials => "and needs credentials to be checked",
+            Contact::Failing => "but is failing",
+            Contact::Interrupted => "but the probe was interrupted",
             Contact::Unreachable => "but no endpoint that can be reached",
             Contact::RateLimited => "but its rate limit cut the probe short",
             _ => "but no interface that can be probed",

@@ -210,7 +210,7 @@ impl TaskState {
         let (id, context_id, state) = match form.event(result).or_else(|_| form.task(result).map(Event::Task)).ok()? {
             Event::Task(task) => (task.id, Some(task.context).filter(|id| !id.is_empty()), task.state),
             Event::Status { task, state } => (task, None, state),
-            Event::Message | Event::Artifact { .. } => return None,
+            Event::Message { .. } | Event::Artifact { .. } => return None,
         };
         Some(Self { id, context_id, state: state.name() })
     }

@@ -250,9 +250,19 @@ impl Server {
         self
     }
 
+    /// Leaves the path to the handler again.
+    pub fn forget(&self, path: &str) {
+        self.state.routes.lock().unwrap().remove(path);
+    }
+
     pub fn handle(&self, handler: impl Fn(&Request) -> Reply + Send + 'static) -> &Self {
         *self.state.handler.lock().unwrap() = Some(Box::new(handler));
         self
+    }
+
+    /// The JSON that the handler gives, without a connection.
+    pub fn answer(&self, request: &Request) -> Value {
+        serde_json::from_slice(&self.state.handler.lock().unwrap().as_ref().unwrap()(request).body).unwrap()
     }
 
     /// Gives clients that send no `A2A-Version` another card.

@@ -119,6 +119,23 @@ impl Endpoint<'_> {
 }
 
 impl<'a> Card<'a> {
+    /// Where a card without `preferredTransport` says, in a way that clients ignore, that `url` is not JSON-RPC.
+    pub(crate) fn sign_of_another_transport(&self) -> Option<&'a Json<'a>> {
+        let root = self.root;
+        let is_another =
+            |value: &&Json| value.as_str().and_then(Binding::spelled) != Some(Binding::JsonRpc) && !value.is_null();
+        let is_about_it = |name: String| name.contains("transp") || name.contains("binding");
+        let misnamed =
+            root.members().iter().filter(|member| is_about_it(member.name.to_lowercase())).map(|member| &member.value);
+        let at_the_url = root
+            .field_items("additionalInterfaces")
+            .iter()
+            .filter(|extra| extra.field_str("url") == root.field_str("url"));
+        let listed: Vec<&Json> = at_the_url.filter_map(|extra| extra.field("transport")).collect();
+        let only_others = listed.first().copied().filter(|_| listed.iter().all(is_another));
+        misnamed.filter(is_another).chain(only_others).next().filter(|_| root.field("preferredTransport").is_none())
+    }
+
     /// All advertised endpoints, in order of preference, v1.0 interfaces first.
     pub fn endpoints(&self) -> Vec<Endpoint<'a>> {
         let root = self.root;

@@ -3,12 +3,12 @@
 pub(crate) mod convert;
 pub mod endpoints;
 pub mod exposure;
-pub(crate) mod fields;
+pub mod fields;
 mod flows;
 pub(crate) mod in_memory;
 pub(crate) mod legacy;
 pub mod other_documents;
-pub(crate) mod security;
+pub mod security;
 mod shadows;
 pub(crate) mod spellings;
 pub(crate) mod structure;

@@ -114,7 +114,7 @@ impl<'a> Structure<'a> {
                 (Some(field), _) => Some(Reading::SnakeCase(field.name)),
                 _ if object.id == card.root.id && member.name == "authentication" => Some(Reading::Obsolete),
                 (None, Some(field)) => of_other_version(card, object, member, field),
-                (None, None) => out_of_place(member, message).or_else(|| Some(unknown(member, &unset))),
+                (None, None) => out_of_place(object, member, message).or_else(|| Some(unknown(member, &unset))),
             };
             let reading = reading.or(stands_in_for.map(|_| Reading::Unknown));
             self.strays.extend(reading.map(|reading| Stray { object, message, member, reading, stands_in_for }));
@@ -187,7 +187,14 @@ fn of_other_version(card: Card, object: &Json, member: &Member, field: &'static 
     }
 }
 
-fn out_of_place(member: &Member, message: &Message) -> Option<Reading> {
+fn out_of_place(object: &Json, member: &Member, message: &Message) -> Option<Reading> {
+    if message.is(&v1::SCOPE_LIST)
+        && member.name == "scopes"
+        && !member.value.items().is_empty()
+        && object.field("list").is_none()
+    {
+        return Some(Reading::MisspelledSecurity("list"));
+    }
     let is_named = |name: &str| member.name == name || is_snake_case_of(&member.name, name);
     let capability = MISPLACED_CAPABILITIES.iter().find(|(owner, name, _)| *owner == message.name && is_named(name));
     if let Some(field) = capability.and_then(|(.., meant)| v1::CAPABILITIES.field(meant)) {

@@ -62,6 +62,19 @@ pub fn receptions<'a>(card: Card<'a>, signatures: &Assessment<'a>) -> [Reception
     })
 }
 
+/// What the 1.x SDKs would refuse, misread or alter.
+pub fn obstacles_to_current_sdks(card: Card) -> Vec<Place> {
+    let (mut faults, mut altered) = (Faults::default(), Vec::new());
+    python::read(card, &mut faults);
+    javascript::read(card, &mut faults);
+    let parsed = coerced(card.root, FieldType::Message(&v1::CARD), Client::JavaScript);
+    missing_from(&Profile::SdkV1.select(card.root), &Profile::SdkV1.select(&parsed), &mut altered);
+    [faults.refused, faults.misread, altered.into_iter().map(Place::Value).collect()]
+        .into_iter()
+        .find(|places| !places.is_empty())
+        .unwrap_or_default()
+}
+
 /// An SDK accepts a card when any one signature holds over the bytes that it rebuilds.
 fn verify<'a>(
     client: Client,
@@ -146,6 +159,9 @@ fn note_losses(node: &Json, message: &Message, misread: &mut Vec<Place>) {
         "SecurityScheme" | "OAuthFlows" => alternatives(node, message).count() != 1,
         "SecurityRequirement" => {
             node.field("schemes").is_none() && node.members().iter().any(|member| member.name != "schemes")
+        }
+        "StringList" => {
+            node.field("list").is_none() && node.members().iter().any(|member| !member.value.items().is_empty())
         }
         "AgentInterface" => ["url", "protocolBinding"].iter().any(|name| node.field(name).is_none_or(Json::is_empty)),
         _ => false,

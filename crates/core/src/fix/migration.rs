@@ -96,6 +96,23 @@ fn v1_endpoints(card: Card, original: Original) -> Result<Vec<Edit>, FixError> {
         return Err(obstacle(card, broken, "is an endpoint without a usable URL, transport or version"));
     }
     let listed = listed.map_or(&[][..], Json::items);
+    if let Some(sign) = card.sign_of_another_transport().filter(|_| card.is_legacy()) {
+        return Err(obstacle(
+            card,
+            sign,
+            "suggests another transport than JSON-RPC, which clients assume without `preferredTransport`",
+        ));
+    }
+    let place = |interface| {
+        (
+            Json::field_str(interface, "url").map(|url| url.trim_end_matches('/')),
+            Json::field_str(interface, "protocolBinding"),
+        )
+    };
+    let places: HashSet<_> = listed.iter().map(place).collect();
+    if let Some(unlisted) = old.iter().find(|interface| !listed.is_empty() && !places.contains(&place(interface))) {
+        return Err(obstacle(card, unlisted, "is an endpoint that `supportedInterfaces` does not list"));
+    }
     let mut seen: HashSet<_> = listed.iter().map(identity).collect();
     let new: Vec<Piece> = old
         .iter()
@@ -132,7 +149,7 @@ fn legacy_endpoints(card: Card) -> Result<Vec<Edit>, FixError> {
         !endpoint.is_legacy && !endpoint.is_v1() && endpoint.tenant.is_none() && endpoint.binding.is_some()
     };
     let Some(first) = endpoints.iter().find(is_usable) else {
-        let why = "it has no interface for A2A 0.3 without a tenant, so 0.3 clients could not call the agent; if it speaks 0.3, list that interface";
+        let why = "it has no interface for A2A 0.3 that 0.3 clients could call; if the agent speaks 0.3, list such an interface first";
         return Err(FixError::NotConvertible(why.to_owned()));
     };
     if let Some(leftover) = CONNECTION_FIELDS.iter().find_map(|name| root.field(name)) {

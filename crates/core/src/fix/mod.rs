@@ -45,6 +45,8 @@ pub struct Fixed {
     pub refused: usize,
     /// Whether its form changed, or it was prepared for the SDKs.
     pub is_converted: bool,
+    /// What was dropped or assumed for the SDKs' sake.
+    pub notes: Vec<String>,
     /// Of the corrected card.
     pub inspection: Inspection,
 }
@@ -57,7 +59,7 @@ pub enum FixError {
     NeedsScope(String),
     #[error("the SDKs do not sign {0}, which would have to be dropped")]
     WouldDrop(String),
-    #[error("the SDKs do not sign {0}; give that a value, or correct what a scan finds there")]
+    #[error("the SDKs would not sign or read {0} as it stands; fill in or correct that by hand")]
     NotForSdks(String),
     #[error("{0}")]
     NotConvertible(String),
@@ -73,12 +75,14 @@ struct Fixer<'a> {
     mended: BTreeMap<String, usize>,
     refused: usize,
     is_converted: bool,
+    notes: Vec<String>,
 }
 
 /// A document that is not strict JSON comes back as it is.
 pub fn fix(collected: &Collected, options: &Options) -> Result<Fixed, FixError> {
     let document = collected.capture.card.as_ref().map_err(|_| FixError::NoCard)?;
-    let mut fixer = Fixer { collected, options, mended: BTreeMap::new(), refused: 0, is_converted: false };
+    let mut fixer =
+        Fixer { collected, options, mended: BTreeMap::new(), refused: 0, is_converted: false, notes: Vec::new() };
     let before = crate::encoding::decode_lossy(&document.bytes).into_owned();
     let mut changed: Option<String> = None;
     let rounds = if json::decode(&document.bytes).is_ok() { ROUNDS } else { 0 };
@@ -99,8 +103,16 @@ pub fn fix(collected: &Collected, options: &Options) -> Result<Fixed, FixError> 
     let capture =
         Capture { card: Ok(Document { bytes, delivery: document.delivery.clone() }), ..collected.capture.clone() };
     let inspection = Collected { capture, policy: collected.policy.clone() }.judge();
-    let Fixer { mended, refused, is_converted, .. } = fixer;
-    Ok(Fixed { after: changed.unwrap_or_else(|| before.clone()), before, mended, refused, is_converted, inspection })
+    let Fixer { mended, refused, is_converted, notes, .. } = fixer;
+    Ok(Fixed {
+        after: changed.unwrap_or_else(|| before.clone()),
+        before,
+        mended,
+        refused,
+        is_converted,
+        notes,
+        inspection,
+    })
 }
 
 impl Fixer<'_> {
@@ -137,12 +149,12 @@ impl Fixer<'_> {
         }
     }
 
-    fn conversion(&self, card: Card) -> Result<Vec<Mend>, FixError> {
+    fn conversion(&mut self, card: Card) -> Result<Vec<Mend>, FixError> {
         let options = self.options;
         let Some(form) = options.form.or(options.is_for_sdks.then_some(Form::V1)) else { return Ok(Vec::new()) };
         match migration::edits(card, form)? {
             edits if !edits.is_empty() => Ok(vec![Mend::safe(edits)]),
-            _ if options.is_for_sdks => for_sdks::mends(card, options),
+            _ if options.is_for_sdks => for_sdks::mends(card, options, &mut self.notes),
             _ => Ok(Vec::new()),
         }
     }

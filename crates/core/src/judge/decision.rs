@@ -46,8 +46,7 @@ pub fn decide<'a>(
     let fault = key_fault.map(|fault| Failure::new(Reason::KeyUnavailable, masked.scrub(fault.to_owned())));
     let mut result = decision(&weighed, fault.or_else(|| nested_fault(facts?)));
     if let (Ok(Decision::Pass), Some(probe)) = (&result, &report.probe) {
-        result =
-            probe::check_completeness(probe, scores.availability.is_none() && minimum.availability > 0).and(result);
+        result = probe::check_completeness(probe).and(result);
     }
     scores.production_ready = matches!(result, Ok(Decision::Pass)) && score::is_production_ready(scores);
     let mut findings = in_reading_order(weighed);

@@ -33,8 +33,10 @@ pub fn report(probe: &Probe, extended_card: Option<Box<Report>>, masked: &Masked
         Contact::LegacyNamesOnly,
         Contact::NeedsCredentials,
         Contact::DoesNotSpeakA2a,
+        Contact::Failing,
         Contact::Unreachable,
         Contact::RateLimited,
+        Contact::Interrupted,
     ];
     ProbeReport {
         outcome: best_first
@@ -82,7 +84,7 @@ fn support(interface: &ProbedInterface, operation: Operation) -> Support {
     };
     // These show that the method is there, not that it works.
     let is_a_knock = |id: &&str| {
-        [&live::SPEAKS, &live::UNKNOWN_TASK, &live::STREAMING_PRESENT, &live::PUSH_PRESENT]
+        [&live::SPEAKS, &live::UNKNOWN_TASK, &live::CANCEL_UNKNOWN, &live::STREAMING_PRESENT, &live::PUSH_PRESENT]
             .iter()
             .any(|check| check.id == *id)
     };
@@ -102,19 +104,19 @@ fn support(interface: &ProbedInterface, operation: Operation) -> Support {
 }
 
 /// Whether the probe saw enough for a pass to mean something.
-pub fn check_completeness(report: &ProbeReport, lacks_a_required_score: bool) -> Result<(), Failure> {
-    let mut outcomes = report.interfaces.iter().map(|interface| interface.outcome);
-    let (reason, message) = if outcomes.any(|outcome| outcome == Contact::RateLimited) {
-        (Reason::ServerBusy, format!("The agent's rate limit cut the probe short. {}", Advice::Retry))
-    } else if report.outcome == Contact::Untested {
-        (Reason::NotProbed, "No interface could be probed; the skipped checks say why.".to_owned())
-    } else if lacks_a_required_score {
-        (
+pub fn check_completeness(report: &ProbeReport) -> Result<(), Failure> {
+    let any = |wanted| report.interfaces.iter().any(|interface| interface.outcome == wanted);
+    let (reason, message) = match report.outcome {
+        _ if any(Contact::Interrupted) => (Reason::NotProbed, "The probe was interrupted.".to_owned()),
+        _ if any(Contact::RateLimited) => {
+            (Reason::ServerBusy, format!("The agent's rate limit cut the probe short. {}", Advice::Retry))
+        }
+        Contact::SpeaksA2a => return Ok(()),
+        Contact::NeedsCredentials => (
             Reason::NotProbed,
-            "The policy sets a minimum for availability, which cannot be measured without credentials.".to_owned(),
-        )
-    } else {
-        return Ok(());
+            format!("Every interface refused access, so none was shown to speak A2A; {}.", Advice::GiveCredentials),
+        ),
+        _ => (Reason::NotProbed, "No interface was shown to speak A2A; the checks say why.".to_owned()),
     };
     Err(Failure::new(reason, message))
 }

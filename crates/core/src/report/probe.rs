@@ -114,9 +114,15 @@ impl ProbeReport {
         let count = |is_counted: fn(Contact) -> bool| {
             self.interfaces.iter().filter(|interface| is_counted(interface.outcome)).count()
         };
+        let is_mostly_failing = |check: &&CheckReport| {
+            let speaks =
+                self.interfaces.get(check.interface).is_some_and(|interface| interface.outcome == Contact::SpeaksA2a);
+            speaks && check.id == "probe-working" && check.status == CheckStatus::Fail
+        };
         (
-            count(|contact| matches!(contact, Contact::SpeaksA2a | Contact::NeedsCredentials)),
-            count(|contact| !matches!(contact, Contact::Untested | Contact::RateLimited)),
+            count(|contact| matches!(contact, Contact::SpeaksA2a | Contact::NeedsCredentials))
+                .saturating_sub(self.checks.iter().filter(is_mostly_failing).count()),
+            count(|contact| !matches!(contact, Contact::Untested | Contact::RateLimited | Contact::Interrupted)),
         )
     }
 }
@@ -134,6 +140,10 @@ pub enum Contact {
     DoesNotSpeakA2a,
     /// It refused the credentials, or their absence.
     NeedsCredentials,
+    /// It, or the platform before it, answered with a server error.
+    Failing,
+    /// The probe was told to stop.
+    Interrupted,
     /// It did not answer.
     Unreachable,
     /// It asked for fewer requests, so its remaining checks were skipped.
@@ -150,6 +160,8 @@ impl Contact {
             Self::LegacyNamesOnly => "speaks only A2A 0.3",
             Self::DoesNotSpeakA2a => "does not speak A2A",
             Self::NeedsCredentials => "needs credentials",
+            Self::Failing => "is failing",
+            Self::Interrupted => "was not probed to the end",
             Self::Unreachable => "cannot be reached",
             Self::RateLimited => "cut the probe short with its rate limit",
             Self::Untested => "was not probed",

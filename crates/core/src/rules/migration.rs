@@ -199,7 +199,8 @@ static TRANSPORT_ABSENT: Rule = Rule {
 
 fn default_transport(root: &Json) -> Option<Edit> {
     let (name, default) = DEFAULT_TRANSPORT;
-    root.field(name).is_none().then(|| Edit::set(root, name, default))
+    (root.field(name).is_none() && Card::new(root).sign_of_another_transport().is_none())
+        .then(|| Edit::set(root, name, default))
 }
 
 fn to_legacy(card: Card, Stray { object, member, .. }: &Stray, name: &str) -> Option<Mend> {

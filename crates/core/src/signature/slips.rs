@@ -1,13 +1,15 @@
 //! Honest mistakes of signers. A signature that holds only with one of them is explained, and never accepted.
 
 use super::payload::signing_input;
+use super::writers::Spelling;
 use super::{Payloads, writers};
 use crate::card::fields::{FieldType, Message};
 use crate::card::{Card, in_memory, v1};
 use crate::json::{Json, Member, Value};
 use crate::report::Profile;
 use base64::Engine;
-use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use base64::engine::general_purpose::{STANDARD, URL_SAFE, URL_SAFE_NO_PAD};
+use sha2::{Digest, Sha256};
 use std::collections::HashSet;
 
 /// Each guess costs a verification over the whole card. The largest real card has half of this.
@@ -50,40 +52,46 @@ pub fn find(payloads: &Payloads, expected: Profile, protected: &str, holds: impl
     let whole = payloads.content(Profile::Jcs);
     for (signatures, shown) in [(Value::Array([].into()), "[]"), (Value::Null, "null")] {
         let members = whole.members().iter().cloned().chain([Member::new("signatures", whole.with(signatures))]);
-        if is_payload(whole.with(Value::Object(members.collect())).to_jcs()) {
+        let kept = whole.with(Value::Object(members.collect()));
+        if is_payload(kept.to_jcs()) || is_payload(serde_json::to_vec(&kept).expect("plain data")) {
             let cause = format!(
                 "The signer kept `\"signatures\": {shown}` in the payload. The card is otherwise as it was signed."
             );
             return slip(&cause, "Leave `signatures` out of the payload, and sign again.");
         }
     }
-    for content in [whole, payloads.content(Profile::Specification)] {
-        if let Some((_, habits)) =
-            writers::usual_spellings(content).into_iter().find(|(text, _)| is_payload(text.clone().into_bytes()))
-        {
-            return slip(
-                &format!("The card is as it was signed, but the signer {habits}, where RFC 8785 does not."),
-                CANONICALISE,
-            );
-        }
+    let as_signed = |mistake: &str, fix| slip(&format!("The card is as it was signed, but the signer {mistake}."), fix);
+    let mut spellings = writers::usual_spellings(whole);
+    if payloads.bytes(Profile::Specification) != payloads.bytes(Profile::Jcs) {
+        spellings.extend(writers::usual_spellings(payloads.content(Profile::Specification)));
     }
-    let distinct = if payloads.bytes(expected) == payloads.bytes(Profile::Jcs) {
-        &[expected][..]
-    } else {
-        &[expected, Profile::Jcs]
-    };
-    distinct.iter().map(|profile| payloads.bytes(*profile)).find_map(|payload| {
-        let inputs = [
-            (payload.to_vec(), "signed the bare payload, without the protected header"),
-            (
-                URL_SAFE_NO_PAD.encode(payload).into_bytes(),
-                "signed the encoded payload alone, without the protected header",
-            ),
-            ([protected.as_bytes(), b".", payload].concat(), "did not encode the payload in base64url"),
-        ];
-        let (_, mistake) = inputs.into_iter().find(|(input, _)| holds(input))?;
-        slip(&format!("The card is as it was signed, but the signer {mistake}."), USE_A_JWS_LIBRARY)
-    })
+    if let Some(Spelling { habits, .. }) =
+        spellings.iter().find(|spelling| is_payload(spelling.text.clone().into_bytes()))
+    {
+        return as_signed(&format!("{habits}, where RFC 8785 does not"), CANONICALISE);
+    }
+    let (payload, encoded) = (payloads.bytes(expected), |text: String| format!("{protected}.{text}").into_bytes());
+    let pythons = spellings.iter().filter(|spelling| spelling.is_pythons).map(|spelling| spelling.text.as_bytes());
+    let bare = [payload, payloads.bytes(Profile::Jcs)]
+        .into_iter()
+        .chain(pythons)
+        .map(|text| (text.to_vec(), "signed the bare payload, without the protected header"));
+    let others = [
+        (
+            URL_SAFE_NO_PAD.encode(payload).into_bytes(),
+            "signed the encoded payload alone, without the protected header",
+        ),
+        ([protected.as_bytes(), b".", payload].concat(), "did not encode the payload in base64url"),
+        (encoded(URL_SAFE.encode(payload)), "padded the encoded payload with `=`"),
+        (encoded(STANDARD.encode(payload)), "encoded the payload in plain base64, not base64url"),
+        (
+            Sha256::digest(signing_input(protected, payload)).to_vec(),
+            "hashed the input before a function that hashes it again",
+        ),
+    ];
+    let mut inputs = HashSet::from([signing_input(protected, payload).into_bytes()]);
+    let (_, mistake) = bare.chain(others).find(|(input, _)| inputs.insert(input.clone()) && holds(input))?;
+    as_signed(mistake, USE_A_JWS_LIBRARY)
 }
 
 /// The value with each absent required field at its default.

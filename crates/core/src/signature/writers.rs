@@ -1,70 +1,106 @@
 //! What the usual JSON writers of popular languages make of a value, by default.
 
 use crate::json::{self, Json, Notation};
+use Layout::{Compact, File, Indented, Line, Spaced};
+use serde::Serialize;
+use serde_json::ser::PrettyFormatter;
 use std::fmt::Write;
 
-/// The characters that one writer escapes, beyond those that JSON demands.
+pub struct Spelling {
+    pub text: String,
+    /// What its writer did.
+    pub habits: String,
+    /// What `json.dumps` writes, with or without its usual arguments.
+    pub is_pythons: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Layout {
+    Compact,
+    Spaced,
+    /// Compact, and ended as a line.
+    Line,
+    Indented(&'static str),
+    /// Indented by two, and ended as a line.
+    File,
+}
+
+/// A writer: the characters that it escapes beyond those that JSON demands, and its usual layouts.
 struct Escaping {
     habit: &'static str,
     picks: fn(char) -> bool,
     has_capitals: bool,
+    layouts: &'static [Layout],
 }
 
+const PYTHON: &str = "escaped non-ASCII text, as Python's `json.dumps` does by default";
+
 const ESCAPINGS: [Escaping; 6] = [
-    Escaping { habit: "", picks: |_| false, has_capitals: false },
     Escaping {
-        habit: "escaped non-ASCII text, as Python's `json.dumps` does by default",
+        habit: "",
+        picks: |_| false,
+        has_capitals: false,
+        layouts: &[Compact, Spaced, Line, Indented("  "), File],
+    },
+    Escaping {
+        habit: PYTHON,
         picks: |c| c >= '\u{7f}',
         has_capitals: false,
+        layouts: &[Compact, Spaced, Indented("  ")],
     },
     Escaping {
         habit: "escaped `<`, `>` and `&`, as Go's `json.Marshal` and Rails do",
         picks: |c| matches!(c, '<' | '>' | '&' | '\u{2028}' | '\u{2029}'),
         has_capitals: false,
+        layouts: &[Compact, Line],
     },
     Escaping {
         habit: "escaped HTML characters, as Java's Gson does by default",
         picks: |c| matches!(c, '<' | '>' | '&' | '=' | '\'' | '\u{2028}' | '\u{2029}'),
         has_capitals: false,
+        layouts: &[Compact],
     },
     Escaping {
         habit: "escaped slashes and non-ASCII text, as PHP's `json_encode` does by default",
         picks: |c| c == '/' || c > '\u{7f}',
         has_capitals: false,
+        layouts: &[Compact, Indented("    ")],
     },
     Escaping {
         habit: "escaped HTML characters and non-ASCII text, as .NET's `JsonSerializer` does by default",
         picks: |c| matches!(c, '<' | '>' | '&' | '+' | '\'' | '"' | '`' | '\u{7f}'..),
         has_capitals: true,
+        layouts: &[Compact],
     },
 ];
 
-/// Each text, with what its writer did. The plainest come first, and some are equal.
-pub fn usual_spellings(content: &Json) -> Vec<(String, String)> {
+/// The plainest come first, and some are equal.
+pub fn usual_spellings(content: &Json) -> Vec<Spelling> {
     let text_of = |notation| String::from_utf8_lossy(&content.to_canonical(notation)).into_owned();
     let with_pythons_numbers =
         json::parse(&text_of(Notation::Python)).map(|sorted| compact(&sorted)).unwrap_or_default();
-    let orders =
-        [(text_of(Notation::Jcs), ""), (with_pythons_numbers, ""), (compact(content), "left the members unsorted")];
+    let mut orders =
+        vec![(text_of(Notation::Jcs), ""), (with_pythons_numbers, ""), (compact(content), "left the members unsorted")];
+    orders.dedup_by(|later, earlier| later.0 == earlier.0);
     let mut spellings = Vec::new();
     for (text, order) in orders {
-        for (index, escaping) in ESCAPINGS.iter().enumerate() {
-            let mut spell = |text: &str, spacing: &str| {
-                let habits: Vec<&str> =
-                    [order, spacing, escaping.habit].into_iter().filter(|habit| !habit.is_empty()).collect();
-                let habits = if habits.is_empty() {
-                    "wrote whole numbers with a fraction".to_owned()
-                } else {
-                    habits.join(", and ")
-                };
-                spellings.push((respelled(text, escaping, spacing.contains("spaces")), habits));
+        for (escaping, &layout) in
+            ESCAPINGS.iter().flat_map(|escaping| escaping.layouts.iter().map(move |layout| (escaping, layout)))
+        {
+            let (laid_out, spacing) = match layout {
+                Compact => (text.clone(), ""),
+                Spaced => (text.clone(), "put spaces after `,` and `:`"),
+                Line => (format!("{text}\n"), "ended the JSON with a line break"),
+                Indented(unit) => (indented(&text, unit), "indented the JSON"),
+                File => (indented(&text, "  ") + "\n", "indented the JSON"),
             };
-            spell(&text, "");
-            // Only Python spaces by default, and few others are asked to indent.
-            if index <= 1 {
-                spell(&text, "put spaces after `,` and `:`");
-                spell(&json::parse(&text).map(|value| indented(&value)).unwrap_or_default(), "indented the JSON");
-            }
+            let habits = Vec::from_iter([order, spacing, escaping.habit].into_iter().filter(|habit| !habit.is_empty()))
+                .join(", and ");
+            spellings.push(Spelling {
+                text: respelled(&laid_out, escaping, layout == Spaced),
+                habits: if habits.is_empty() { "wrote whole numbers with a fraction".to_owned() } else { habits },
+                is_pythons: escaping.habit == PYTHON && matches!(layout, Compact | Spaced),
+            });
         }
     }
     spellings
@@ -74,8 +110,11 @@ fn compact(value: &Json) -> String {
     serde_json::to_string(value).expect("plain data")
 }
 
-fn indented(value: &Json) -> String {
-    serde_json::to_string_pretty(value).expect("plain data")
+fn indented(text: &str, unit: &str) -> String {
+    let mut bytes = Vec::new();
+    let mut writer = serde_json::Serializer::with_formatter(&mut bytes, PrettyFormatter::with_indent(unit.as_bytes()));
+    let _ = json::parse(text).map(|value| value.serialize(&mut writer));
+    String::from_utf8_lossy(&bytes).into_owned()
 }
 
 fn respelled(text: &str, escaping: &Escaping, is_spaced: bool) -> String {

@@ -3,7 +3,8 @@
 use super::density;
 use crate::call::{Call, Method};
 use crate::channel::Channel;
-use crate::reply::{Answer, Fault, FaultType, Replies, Reply};
+use crate::errors::{A2aError, DOMAIN, ERROR_INFO, FaultType, Flaws};
+use crate::reply::{Replies, Reply};
 use crate::wire::Wire;
 use a2a_evidence_core::limits;
 use a2a_evidence_core::report::{Failure, Reason};
@@ -68,7 +69,7 @@ pub async fn call<'a>(channel: &Channel<'a>, call: &Call) -> Replies<'a> {
     let name = if call.method == Method::Malformed { Method::GetTask } else { call.method };
     let path = format!("/lf.a2a.v1.A2AService/{name:?}");
     let (shown, message) = (params.to_string(), encode(params));
-    let headers = wire.headers(&[("a2a-version", channel.version_header)], &message);
+    let headers = wire.headers(channel.version_header().as_slice(), &message);
     wire.show(true, || format!("gRPC {}{path}", url.origin().ascii_serialization()), &headers, shown.as_bytes());
 
     let http = wire.client(&url, true)?.clone();
@@ -116,10 +117,10 @@ pub async fn call<'a>(channel: &Channel<'a>, call: &Call) -> Replies<'a> {
                 Some(text) if text.len() > limits::REPLY_BYTES => {
                     Reply::Unreachable(explain::too_large(limits::REPLY_BYTES))
                 }
-                None => Reply::Foreign("a message that is not of the method's type".to_owned()),
+                None => Reply::foreign("a message that is not of the method's type"),
                 Some(text) => {
                     wire.show_event(&text);
-                    density::refusal(&text).unwrap_or(Reply::Result(Answer { text }))
+                    density::refusal(&text).unwrap_or(Reply::result(text))
                 }
             }
         }
@@ -133,8 +134,9 @@ fn read_status(wire: &Wire, url: &Url, status: &Status) -> Reply {
     }
     let code = format!("{:?}", status.code());
     wire.show(false, || code.clone(), &Default::default(), status.message().as_bytes());
-    let reason = FaultType::of_reason(&String::from_utf8_lossy(status.details()));
-    let kind = match (status.code(), reason) {
+    let details = String::from_utf8_lossy(status.details());
+    let named = A2aError::named_in(&details);
+    let kind = match (status.code(), named) {
         (Code::Unauthenticated | Code::PermissionDenied, _) => {
             return Reply::Unauthorized { how: code, misused_code: None };
         }
@@ -149,14 +151,21 @@ fn read_status(wire: &Wire, url: &Url, status: &Status) -> Reply {
                 format!("The service is unavailable: {}.", quote(status.message())),
             ));
         }
+        (_, Some(known)) => known.kind,
         (Code::NotFound, _) => FaultType::TaskNotFound,
-        (_, Some(kind)) if kind != FaultType::TaskNotFound => kind,
+        (Code::Internal | Code::Unknown | Code::DataLoss, _) => FaultType::Internal,
         (Code::Unimplemented, _) => FaultType::MethodNotFound,
         (Code::InvalidArgument, _) => FaultType::InvalidRequest,
         (Code::FailedPrecondition, _) => FaultType::Refused,
         _ => FaultType::Other,
     };
-    Reply::Error(Fault { kind, code, message: status.message().to_owned(), has_error_info: reason.is_some() })
+    let wrong = named.filter(|known| known.grpc_code != status.code());
+    let flaws = Flaws {
+        status: wrong.map(|known| format!("The status of `{}` is {:?}.", known.reason, known.grpc_code)),
+        lacks_error_info: named.is_none() || !details.contains(ERROR_INFO) || !details.contains(DOMAIN),
+        shape: None,
+    };
+    Reply::error(kind, code, status.message(), flaws.needing_error_info())
 }
 
 /// Passes encoded messages through, so that one piece of code serves every method.

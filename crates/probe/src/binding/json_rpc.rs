@@ -1,16 +1,18 @@
 //! JSON-RPC, in v1.0 and 0.3.
 
-use super::http::over_http;
-use crate::call::{Call, Method, new_id, with_ids_of};
+use super::http::{is_a_failure, over_http};
+use crate::call::{Call, Method, legacy_push_config, new_id, with_ids_of};
 use crate::channel::Channel;
-use crate::reply::{Answer, Fault, FaultType, Replies, Reply};
+use crate::errors::{A2aError, FaultType, Flaws};
+use crate::reply::{Replies, Reply};
 use crate::wire::Request;
 use a2a_evidence_core::text::quote;
+use reqwest::StatusCode;
 use serde_json::{Value, json};
 
 pub async fn call<'a>(channel: &Channel<'a>, call: &Call) -> Replies<'a> {
-    let (method, mut params) =
-        if channel.is_v1() { (format!("{:?}", call.method), call.params.clone()) } else { as_legacy(call) };
+    let (method, is_v1) = (channel.name_of(call.method), channel.is_v1());
+    let mut params = if is_v1 { call.params.clone() } else { legacy_params(call) };
     if let Some(tenant) = channel.plan.tenant.as_ref().filter(|_| channel.is_v1()) {
         params["tenant"] = json!(tenant);
     }
@@ -24,43 +26,34 @@ pub async fn call<'a>(channel: &Channel<'a>, call: &Call) -> Replies<'a> {
     } else {
         envelope.to_string().into_bytes()
     };
-    let request = Request {
-        method: reqwest::Method::POST,
-        url: channel.plan.url.clone(),
-        headers: vec![("content-type", "application/json")],
-        body,
-    };
-    over_http(channel, call, request, move |_, body, text| read(&id, body, text)).await
+    let request = Request { method: reqwest::Method::POST, url: channel.plan.url.clone(), headers: Vec::new(), body };
+    over_http(channel, call, request, move |status, body, text| read(&id, is_v1, status, body, text)).await
 }
 
-fn as_legacy(call: &Call) -> (String, Value) {
+fn legacy_params(call: &Call) -> Value {
     let params = &call.params;
-    let of_config = json!({"id": params["taskId"], "pushNotificationConfigId": params["id"]});
-    let (name, params) = match call.method {
+    match call.method {
         Method::SendMessage | Method::SendStreamingMessage => {
             let part = json!({"kind": "text", "text": params["message"]["parts"][0]["text"]});
             let message = with_ids_of(&params["message"], json!({"kind": "message", "role": "user", "parts": [part]}));
-            let configuration =
+            let mut configuration =
                 json!({"blocking": params["configuration"]["returnImmediately"] != true, "acceptedOutputModes": []});
-            let name = if call.method.is_stream() { "message/stream" } else { "message/send" };
-            (name, json!({"message": message, "configuration": configuration}))
+            if let Some(config) = params["configuration"].get("taskPushNotificationConfig") {
+                configuration["pushNotificationConfig"] = legacy_push_config(config);
+            }
+            json!({"message": message, "configuration": configuration})
         }
-        Method::GetTask => ("tasks/get", params.clone()),
-        Method::CancelTask => ("tasks/cancel", params.clone()),
-        Method::SubscribeToTask => ("tasks/resubscribe", params.clone()),
+        Method::GetTask | Method::CancelTask | Method::SubscribeToTask => params.clone(),
         Method::CreateTaskPushNotificationConfig => {
-            let config = json!({"id": params["id"], "url": params["url"]});
-            ("tasks/pushNotificationConfig/set", json!({"taskId": params["taskId"], "pushNotificationConfig": config}))
+            json!({"taskId": params["taskId"], "pushNotificationConfig": legacy_push_config(params)})
         }
-        Method::GetTaskPushNotificationConfig => ("tasks/pushNotificationConfig/get", of_config),
-        Method::ListTaskPushNotificationConfigs => {
-            ("tasks/pushNotificationConfig/list", json!({"id": params["taskId"]}))
+        Method::GetTaskPushNotificationConfig | Method::DeleteTaskPushNotificationConfig => {
+            json!({"id": params["taskId"], "pushNotificationConfigId": params["id"]})
         }
-        Method::DeleteTaskPushNotificationConfig => ("tasks/pushNotificationConfig/delete", of_config),
-        Method::GetExtendedAgentCard => ("agent/getAuthenticatedExtendedCard", Value::Null),
-        Method::ListTasks | Method::NoSuchMethod | Method::Malformed => ("no/such/method", json!({})),
-    };
-    (name.to_owned(), params)
+        Method::ListTaskPushNotificationConfigs => json!({"id": params["taskId"]}),
+        Method::GetExtendedAgentCard => Value::Null,
+        Method::ListTasks | Method::NoSuchMethod | Method::Malformed => json!({}),
+    }
 }
 
 /// An extended card must reach the judge as it was written.
@@ -71,31 +64,37 @@ struct Envelope<'a> {
 }
 
 /// `None` unless `body` is a JSON-RPC response to the request `id`.
-fn read(id: &str, body: Value, text: &str) -> Option<Reply> {
+fn read(id: &str, is_v1: bool, status: StatusCode, body: Value, text: &str) -> Option<Reply> {
     let error = body.get("error").filter(|error| !error.is_null());
     if body["jsonrpc"] != "2.0" || !(body["id"] == id || (error.is_some() && body["id"].is_null())) {
         return None;
     }
     let Some(error) = error else {
         let Envelope { result } = serde_json::from_str(text).ok()?;
-        return Some(Reply::Result(Answer { text: result.get().to_owned() }));
+        return status.is_success().then(|| Reply::result(result.get().to_owned()));
     };
     let (code, message) = (error["code"].as_i64()?, error["message"].as_str().unwrap_or_default());
     if refuses_access(code, message) {
         return Some(Reply::Unauthorized {
             how: format!("the error {code} {}", quote(message)),
-            misused_code: FaultType::of_a2a_code(code).map(|_| code),
+            misused_code: A2aError::of_code(code).map(|_| code),
         });
     }
     let kind = match code {
         -32601 => FaultType::MethodNotFound,
         -32700 | -32600 | -32602 => FaultType::InvalidRequest,
         // An internal error, and A2A's invalid agent response.
-        -32603 | -32006 => FaultType::Other,
-        _ => FaultType::of_a2a_code(code).unwrap_or(FaultType::Custom),
+        -32603 | -32006 => FaultType::Internal,
+        _ if let Some(known) = A2aError::of_code(code) => known.kind,
+        _ if is_a_failure(status) => FaultType::Internal,
+        _ => FaultType::Custom,
     };
-    let has_error_info = FaultType::of_reason(&error["data"].to_string()).is_some();
-    Some(Reply::Error(Fault { kind, code: code.to_string(), message: message.to_owned(), has_error_info }))
+    let mut flaws = if is_v1 { Flaws::of_details(&error["data"]) } else { Flaws::default() };
+    flaws.status = match A2aError::named_in(&error["data"].to_string()) {
+        Some(named) if named.rpc_code != code => Some(format!("The code of `{}` is {}.", named.reason, named.rpc_code)),
+        _ => is_a_failure(status).then(|| format!("It came with HTTP {status}, so clients do not read it.")),
+    };
+    Some(Reply::error(kind, code, message, flaws))
 }
 
 /// JSON-RPC has no code of its own for this, so the words decide.

@@ -1,9 +1,10 @@
 //! HTTP+JSON, in v1.0 and 0.3.
 
-use super::http::over_http;
-use crate::call::{Call, Method, with_ids_of};
+use super::http::{is_a_failure, over_http};
+use crate::call::{Call, Method, legacy_push_config, with_ids_of};
 use crate::channel::Channel;
-use crate::reply::{Answer, Fault, FaultType, Replies, Reply};
+use crate::errors::{A2aError, FaultType, Flaws};
+use crate::reply::{Fault, Replies, Reply};
 use crate::wire::Request;
 use futures_util::{StreamExt, stream};
 use reqwest::{Method as Verb, StatusCode};
@@ -55,20 +56,19 @@ async fn request<'a>(channel: &Channel<'a>, call: &Call, subscribing: Verb) -> R
     let mut url = channel.plan.url.clone();
     let prefix = if is_v1 { channel.plan.tenant.as_deref() } else { Some("v1") };
     url.path_segments_mut().expect("an HTTP URL has a path").pop_if_empty().extend(prefix).extend(path);
-    for name in ["historyLength", "contextId", "pageSize"] {
+    for name in ["historyLength", "contextId", "status", "pageSize", "pageToken"] {
         let value = if method == Method::Malformed && name == "historyLength" { &json!("many") } else { &params[name] };
         if !value.is_null() {
-            url.query_pairs_mut().append_pair(name, value.to_string().trim_matches('"'));
+            url.query_pairs_mut().append_pair(name, &value.as_str().map_or_else(|| value.to_string(), str::to_owned));
         }
     }
-    let headers = Vec::from_iter(body.as_ref().map(|_| ("content-type", "application/json")));
     let request = Request {
         method: verb,
         url,
-        headers,
+        headers: Vec::new(),
         body: body.map(|body| body.to_string().into_bytes()).unwrap_or_default(),
     };
-    over_http(channel, call, request, move |status, body, text| read(method, status, body, text)).await
+    over_http(channel, call, request, move |status, body, text| read(method, is_v1, status, body, text)).await
 }
 
 fn message(params: &Value, is_v1: bool) -> Value {
@@ -76,7 +76,11 @@ fn message(params: &Value, is_v1: bool) -> Value {
         return params.clone();
     }
     let message = with_ids_of(&params["message"], json!({"role": "ROLE_USER", "content": params["message"]["parts"]}));
-    json!({"message": message, "configuration": {"blocking": params["configuration"]["returnImmediately"] != true}})
+    let mut configuration = json!({"blocking": params["configuration"]["returnImmediately"] != true});
+    if let Some(config) = params["configuration"].get("taskPushNotificationConfig") {
+        configuration["pushNotification"] = legacy_push_config(config);
+    }
+    json!({"message": message, "configuration": configuration})
 }
 
 fn push_config(params: &Value, is_v1: bool) -> Value {
@@ -85,38 +89,44 @@ fn push_config(params: &Value, is_v1: bool) -> Value {
     }
     let (task, id) =
         (format!("tasks/{}", params["taskId"].as_str().unwrap_or_default()), params["id"].as_str().unwrap_or_default());
-    let config = json!({"name": format!("{task}/pushNotificationConfigs/{id}"), "pushNotificationConfig": {"id": id, "url": params["url"]}});
+    let config = json!({"name": format!("{task}/pushNotificationConfigs/{id}"), "pushNotificationConfig": legacy_push_config(params)});
     json!({"parent": task, "configId": id, "config": config})
 }
 
 /// `None` unless the answer has this binding's form.
-fn read(method: Method, status: StatusCode, body: Value, text: &str) -> Option<Reply> {
+fn read(method: Method, is_v1: bool, status: StatusCode, body: Value, text: &str) -> Option<Reply> {
     // An error can also arrive as an event, after the status has been sent.
     let error = Some(&body["error"]).filter(|error| error.is_object());
     if status.is_success() && error.is_none() {
         let is_result = body.is_object() || method == Method::DeleteTaskPushNotificationConfig;
-        return is_result.then(|| Reply::Result(Answer { text: text.to_owned() }));
+        return is_result.then(|| Reply::result(text.to_owned()));
     }
     let code = error
         .and_then(|error| error["code"].as_u64())
         .filter(|_| status.is_success())
         .unwrap_or(status.as_u16().into());
     let message = error.unwrap_or(&body)["message"].as_str();
-    let reason = error.and_then(|error| FaultType::of_reason(&error["details"].to_string()));
-    let legacy_code = body["code"].as_i64().and_then(FaultType::of_a2a_code);
-    let kind = match (code, reason.or(legacy_code), message) {
-        (404, Some(FaultType::TaskNotFound), _) => FaultType::TaskNotFound,
-        (_, Some(FaultType::TaskNotFound), _) => FaultType::Other,
+    let named = error.and_then(|error| A2aError::named_in(&error["details"].to_string()));
+    let named = named.or(body["code"].as_i64().and_then(A2aError::of_code));
+    let kind = match (code, named.map(|known| known.kind), message) {
         (_, Some(kind), _) => kind,
         (404, None, Some(message)) if speaks_of_a_task(message) => FaultType::TaskNotFound,
         (404 | 405 | 501, ..) => FaultType::MethodNotFound,
         (400 | 409 | 422, None, Some(_)) => FaultType::Refused,
         (400 | 422, None, None) if method == Method::Malformed => FaultType::InvalidRequest,
-        (500.., None, Some(_)) => FaultType::Other,
+        (_, None, Some(_)) if code >= 500 || is_a_failure(status) => FaultType::Internal,
         _ => return None,
     };
-    let message = message.unwrap_or(text).to_owned();
-    Some(Reply::Error(Fault { kind, code: code.to_string(), message, has_error_info: reason.is_some() }))
+    let mut flaws = Flaws::default();
+    if is_v1 {
+        flaws = Flaws::of_details(&error.unwrap_or(&Value::Null)["details"]).needing_error_info();
+        if error.is_none_or(|error| error["code"] != code) {
+            flaws.shape = Some("It has no `error` object whose `code` is the HTTP status.".to_owned());
+        }
+        let wrong = named.filter(|known| known.http_status != code);
+        flaws.status = wrong.map(|known| format!("The status of `{}` is {}.", known.reason, known.http_status));
+    }
+    Some(Reply::error(kind, code, message.unwrap_or(text), flaws))
 }
 
 /// Any web server says 404, and may repeat the path, which has `tasks` in it.

@@ -1,5 +1,6 @@
 //! Declared capabilities are there, and undeclared ones are refused. No task is started.
 
+use super::push;
 use super::run::Judged::{self, Fail, Pass, Skip};
 use super::run::{Run, expect, unexpected};
 use crate::call::{Call, Method, new_id};
@@ -12,31 +13,45 @@ use serde_json::json;
 pub async fn check(run: &mut Run<'_>, client: &Client<'_>) {
     let reply = client.call(&Call::on_task(Method::SubscribeToTask, &new_id())).await;
     match run.declared.streaming {
+        true if !client.channel.is_v1() && lacks_the_method(&reply) => {
+            run.record(&live::STREAMING_PRESENT, Skip(format!("0.3 makes this method optional. {}", reply.describe())));
+        }
         true => run.record(&live::STREAMING_PRESENT, present(&reply)),
         false => run.record(&live::STREAMING_REFUSED, refused(client, &reply, FaultType::Unsupported)),
     }
 
-    let reply = client
-        .call(&Call::new(Method::GetTaskPushNotificationConfig, json!({"taskId": new_id(), "id": new_id()})))
-        .await;
-    match run.declared.push {
-        true => run.record(&live::PUSH_PRESENT, present(&reply)),
-        false => run.record(&live::PUSH_REFUSED, refused(client, &reply, FaultType::PushUnsupported)),
+    let calls = push::calls_on_an_unknown_task();
+    let reply = client.call(&calls[0]).await;
+    if run.declared.push {
+        run.record(&live::PUSH_PRESENT, present(&reply));
+    } else {
+        let mut judged = refused(client, &reply, FaultType::PushUnsupported);
+        for call in calls[1..].iter().filter(|_| client.channel.is_v1()) {
+            if matches!(judged, Pass(_)) {
+                judged = refused(client, &client.call(call).await, FaultType::PushUnsupported);
+            }
+        }
+        run.record(&live::PUSH_REFUSED, judged);
     }
 
     check_extended_card(run, client).await;
+    check_extended_card_is_protected(run, client).await;
 }
 
 /// Asked about an unknown task, only an agent that has the method can say that the task is unknown.
 fn present(reply: &Reply) -> Judged {
     match reply.kind() {
         Some(FaultType::TaskNotFound) => Pass(reply.describe()),
-        Some(FaultType::Unsupported | FaultType::PushUnsupported | FaultType::MethodNotFound | FaultType::Refused) => {
-            Fail(reply.describe())
-        }
-        _ if matches!(reply, Reply::Foreign(_)) => Fail(reply.describe()),
+        _ if lacks_the_method(reply) || matches!(reply, Reply::Foreign { .. }) => Fail(reply.describe()),
         _ => Skip(format!("The answer shows neither that it is there nor that it is not. {}", reply.describe())),
     }
+}
+
+pub fn lacks_the_method(reply: &Reply) -> bool {
+    matches!(
+        reply.kind(),
+        Some(FaultType::Unsupported | FaultType::PushUnsupported | FaultType::MethodNotFound | FaultType::Refused)
+    )
 }
 
 /// 0.3 does not say which error refuses a capability.
@@ -66,8 +81,10 @@ async fn check_extended_card(run: &mut Run<'_>, client: &Client<'_>) {
         let given = matches!(reply, Reply::Result(..)).then(|| Fail("The agent gave an extended card.".into()));
         run.record(&live::EXTENDED_REFUSED, given.unwrap_or_else(|| refused(client, &reply, FaultType::Unsupported)));
     }
+}
 
-    let anonymous = if client.channel.wire.has_credentials() { client.anonymous().call(&call).await } else { reply };
+pub async fn check_extended_card_is_protected(run: &mut Run<'_>, client: &Client<'_>) {
+    let anonymous = client.anonymous().call(&Call::new(Method::GetExtendedAgentCard, json!({}))).await;
     let judged = match &anonymous {
         Reply::Result(card) if card.json()["skills"].is_array() => {
             Fail("A request without credentials was given the extended card.".into())

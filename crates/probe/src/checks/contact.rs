@@ -1,87 +1,114 @@
-//! The first request: is anything there, does it speak A2A, and whom does it let in?
+//! The first request: is anything there, does it speak A2A, and does it let us in?
 //!
 //! It asks for a task that does not exist, which starts no work in any binding.
 
-use super::run::Judged::{self, Fail, Pass, Skip};
+use super::declared::Guard;
+use super::run::Judged::{Fail, Pass, Skip};
 use super::run::{Run, expect};
 use crate::call::{Call, Method, new_id};
 use crate::client::Client;
 use crate::interface::Version;
 use crate::reply::{FaultType, Reply};
 use a2a_evidence_core::advice::Advice;
-use a2a_evidence_core::report::Reason;
+use a2a_evidence_core::card::endpoints::Binding;
 use a2a_evidence_core::report::probe::Contact;
+use a2a_evidence_core::report::{Failure, Reason};
 use a2a_evidence_core::rules::live;
 use a2a_evidence_core::text::quote;
 use serde_json::json;
+
+/// How far the first request came. Each obstacle says why the other checks cannot run.
+pub enum Entry<'a> {
+    Admitted(Client<'a>),
+    /// Its guard can still be tried.
+    LockedOut(Client<'a>, String),
+    Failed(String),
+}
 
 pub fn unknown_task() -> Call {
     Call::on_task(Method::GetTask, &new_id())
 }
 
-/// The client to go on with, or why the other checks cannot run.
-pub async fn check<'a>(run: &mut Run<'a>, guesses: Vec<Client<'a>>) -> Result<Client<'a>, String> {
+pub async fn check<'a>(run: &mut Run<'a>, guesses: Vec<Client<'a>>) -> Entry<'a> {
     let (client, reply) = first_answer(guesses).await;
-    if let Reply::Unreachable(failure) = &reply {
-        let is_about_a_certificate =
-            failure.message.contains("alert") || failure.message.contains(Advice::GiveCertificate.phrase());
-        if run.declared.mentions_mutual_tls && failure.reason == Reason::Tls && is_about_a_certificate {
-            run.contact = Contact::NeedsCredentials;
-            return Err(format!("The endpoint refuses the connection: {}.", Advice::GiveCertificate));
-        }
-        run.contact = Contact::Unreachable;
-        run.record(
-            &live::REACHABLE,
-            Fail(format!("The card could be retrieved, but this endpoint cannot be reached. {failure}")),
-        );
-        return Err("The endpoint cannot be reached.".into());
+    if let Reply::Unreachable(failure) = &reply
+        && !reply.is_a_server_error()
+    {
+        return Entry::Failed(unreachable(run, &client, failure));
     }
     run.record(&live::REACHABLE, Pass("The endpoint answered.".into()));
-    let anonymous = if client.channel.wire.has_credentials() {
-        client.anonymous().call(&unknown_task()).await
-    } else {
-        reply.clone()
-    };
-    check_authentication(run, &client, &reply, &anonymous);
-    run.record(&live::ERROR_SHAPE, error_shape(&client, &reply, &anonymous));
+    let has_credentials = client.channel.wire.has_credentials();
+    let anonymous = if has_credentials { client.anonymous().call(&unknown_task()).await } else { reply.clone() };
+    check_admission(run, &client, &reply, &anonymous);
 
     if let Reply::Unauthorized { misused_code, .. } = &reply {
-        // Nothing can be seen behind the refusal, but the refusal itself is not an A2A agent's.
-        let is_foreign =
-            misused_code.is_some() && !run.declared.requires_credentials && !client.channel.wire.has_credentials();
         let obstacle = locked_out(run, &client);
-        if is_foreign {
+        // Nothing can be seen behind the refusal, but the refusal itself is not an A2A agent's.
+        if misused_code.is_some() && !run.declared.has_schemes && !has_credentials {
             run.contact = Contact::DoesNotSpeakA2a;
             let why =
                 "It demands credentials that the card does not declare, with a code that means something else in A2A.";
             run.record(&live::SPEAKS, Fail(why.into()));
         }
-        return Err(obstacle);
+        return Entry::LockedOut(client, obstacle);
     }
     if reply.kind() == Some(FaultType::ExtensionRequired) {
-        return Err("The agent requires an extension that the prober lacks.".into());
+        return Entry::Failed("The agent requires an extension that the prober lacks.".into());
     }
     let could_speak = match &reply {
         Reply::Error(fault) => !matches!(fault.kind, FaultType::MethodNotFound | FaultType::VersionUnsupported),
         Reply::Result(answer) => client.channel.wire_form().task(&answer.json()).is_ok(),
-        _ => false,
+        _ => reply.is_a_server_error(),
     };
-    let control = if could_speak { Some(client.call(&Call::new(Method::NoSuchMethod, json!({}))).await) } else { None };
-    let Some(control) = control else { return Err(not_understood(run, &client, &reply, "").await) };
-    if run.declared.requires_credentials
-        && !client.channel.wire.has_credentials()
-        && is_custom_refusal(&reply, &control)
-    {
-        return Err(locked_out(run, &client));
+    if !could_speak {
+        return Entry::Failed(not_understood(run, &client, &reply, "").await);
+    }
+    let control = client.call(&Call::new(Method::NoSuchMethod, json!({}))).await;
+    if run.declared.has_schemes && reply.may_refuse_access() && control.may_refuse_access() {
+        let obstacle = locked_out(run, &client);
+        return Entry::LockedOut(client, obstacle);
+    }
+    if reply.is_a_server_error() && (control.is_a_server_error() || reply.kind().is_none()) {
+        run.contact = Contact::Failing;
+        run.record(
+            &live::WORKING,
+            Fail(format!("The agent is failing, as it or the platform before it reports. {}", reply.describe())),
+        );
+        return Entry::Failed("The agent is failing.".into());
     }
     if reply.kind().is_some() && control.kind() == reply.kind() {
-        return Err(not_understood(run, &client, &reply, " A method that does not exist gets the same error.").await);
+        return Entry::Failed(
+            not_understood(run, &client, &reply, " A method that does not exist gets the same error.").await,
+        );
     }
     run.record(&live::UNKNOWN_METHOD, expect(&control, control.kind() == Some(FaultType::MethodNotFound)));
     run.contact = Contact::SpeaksA2a;
     run.record(&live::SPEAKS, Pass("The answer has the binding's form.".into()));
     run.record(&live::UNKNOWN_TASK, expect(&reply, reply.kind() == Some(FaultType::TaskNotFound)));
-    Ok(client)
+    Entry::Admitted(client)
+}
+
+fn unreachable(run: &mut Run, client: &Client, failure: &Failure) -> String {
+    let says = |words: &str| failure.reason == Reason::Tls && failure.message.contains(words);
+    if says(Advice::GiveCertificate.phrase())
+        || says("client certificate")
+        || (run.declared.mentions_mutual_tls && says("alert"))
+    {
+        let refusal = Reply::Unauthorized { how: "a demand for a client certificate".to_owned(), misused_code: None };
+        run.record(&live::REACHABLE, Pass("The endpoint asks for a client certificate.".into()));
+        check_admission(run, client, &refusal, &refusal);
+        return format!(
+            "{} The endpoint refuses the connection: {}.",
+            locked_out(run, client),
+            Advice::GiveCertificate
+        );
+    }
+    run.contact = Contact::Unreachable;
+    run.record(
+        &live::REACHABLE,
+        Fail(format!("The card could be retrieved, but this endpoint cannot be reached. {failure}")),
+    );
+    "The endpoint cannot be reached.".into()
 }
 
 fn locked_out(run: &mut Run, client: &Client) -> String {
@@ -96,23 +123,35 @@ fn locked_out(run: &mut Run, client: &Client) -> String {
     }
 }
 
-/// Section 3.3.2 lets JSON-RPC refuse access with an error of the agent's own, which every method then gets.
-fn is_custom_refusal(reply: &Reply, control: &Reply) -> bool {
-    let (Reply::Error(fault), Reply::Error(other)) = (reply, control) else { return false };
-    // A broken agent also gives every method the same error.
-    let message = fault.message.to_lowercase();
-    let is_about_access = ["auth", "token", "key", "credential", "denied"].iter().any(|word| message.contains(word));
-    fault.kind == FaultType::Custom && fault.code == other.code && is_about_access
-}
-
 async fn not_understood(run: &mut Run<'_>, client: &Client<'_>, reply: &Reply, sign: &str) -> String {
-    let mut legacy = client.clone();
-    legacy.channel.plan.version = Version::Legacy;
-    let has_old_names = client.channel.is_v1()
-        && reply.kind() != Some(FaultType::TaskNotFound)
-        && legacy.call(&unknown_task()).await.kind() == Some(FaultType::TaskNotFound);
-    run.contact = if has_old_names { Contact::LegacyNamesOnly } else { Contact::DoesNotSpeakA2a };
-    let sign = if has_old_names { " It answers only to the method names of 0.3." } else { sign };
+    let is_elsewhere = client.channel.is_v1() && reply.kind() != Some(FaultType::TaskNotFound);
+    let finds_the_task_unknown = async |client: Client| match client.call(&unknown_task()).await {
+        Reply::Error(fault) if fault.kind == FaultType::TaskNotFound => Some(fault),
+        _ => None,
+    };
+    let prefixed = client.unjudged(|channel| {
+        _ = channel.plan.url.path_segments_mut().map(|mut path| _ = path.pop_if_empty().push("v1"))
+    });
+    let legacy = client.unjudged(|channel| channel.plan.version = Version::Legacy);
+    let is_rest = client.channel.plan.binding == Binding::Rest;
+    let sign = if is_elsewhere
+        && is_rest
+        && finds_the_task_unknown(prefixed).await.is_some_and(|fault| fault.flaws.shape.is_none())
+    {
+        " Its routes are under `/v1`, so the interface's URL must end in that."
+    } else if is_elsewhere && finds_the_task_unknown(legacy).await.is_some() {
+        run.contact = Contact::LegacyNamesOnly;
+        if is_rest {
+            " It answers only on the routes of 0.3, under `/v1`."
+        } else {
+            " It answers only to the method names of 0.3."
+        }
+    } else {
+        sign
+    };
+    if run.contact != Contact::LegacyNamesOnly {
+        run.contact = Contact::DoesNotSpeakA2a;
+    }
     run.record(&live::SPEAKS, Fail(format!("A request for a task was not understood. {}{sign}", reply.describe())));
     format!("The endpoint {}.", run.contact.label())
 }
@@ -129,66 +168,42 @@ async fn first_answer(guesses: Vec<Client<'_>>) -> (Client<'_>, Reply) {
     first.expect("a plan has at least one URL")
 }
 
-fn check_authentication(run: &mut Run, client: &Client, reply: &Reply, anonymous: &Reply) {
-    let is_refused = matches!(anonymous, Reply::Unauthorized { .. });
-    let is_served = matches!(anonymous, Reply::Result(answer) if client.channel.wire_form().task(&answer.json()).is_ok())
-        || anonymous.kind() == Some(FaultType::TaskNotFound);
-    let unclear =
-        || Skip(format!("The answer to a request without credentials shows neither. {}", anonymous.describe()));
-    let (enforced, declared) = match (run.declared.requires_credentials, is_refused, is_served) {
-        (true, true, _) => (Pass(anonymous.describe()), Pass("The card requires credentials.".into())),
-        (true, _, true) => (
-            Fail(format!("A request without credentials was served. {}", anonymous.describe())),
-            Pass("Nothing is demanded.".into()),
-        ),
-        (false, true, _) => (
-            Skip("The card requires none.".into()),
-            Fail(format!("The card requires no credentials. {}", anonymous.describe())),
-        ),
-        (false, _, true) => (Skip("The card requires none.".into()), Pass("Nothing is demanded.".into())),
-        _ => (unclear(), unclear()),
+/// Whether the card tells clients of the credentials that the agent demands, and whether ours are accepted.
+fn check_admission(run: &mut Run, client: &Client, reply: &Reply, anonymous: &Reply) {
+    let is_demanded = matches!(anonymous, Reply::Unauthorized { .. });
+    let declared = match is_demanded {
+        // Section 7.3 has clients look at the schemes, so a requirement is not needed.
+        true if run.declared.has_schemes || run.declared.guard != Guard::None => {
+            Pass("The card declares authentication.".into())
+        }
+        true => Fail(format!("The card declares no authentication. {}", anonymous.describe())),
+        false if anonymous.kind() == Some(FaultType::TaskNotFound) => Pass("Nothing is demanded.".into()),
+        false => Skip(format!("The answer to a request without credentials shows neither. {}", anonymous.describe())),
     };
-    run.record(&live::AUTH_ENFORCED, enforced);
     run.record(&live::AUTH_DECLARED, declared);
-    run.record(
-        &live::CREDENTIALS,
-        match reply {
-            _ if !client.channel.wire.has_credentials() => Skip("No credentials were sent to this endpoint.".into()),
-            Reply::Unauthorized { .. } => Fail(reply.describe()),
-            _ if is_refused => Pass("The credentials were accepted.".into()),
-            _ => Skip("The endpoint does not ask for credentials.".into()),
-        },
-    );
-}
-
-/// An agent may guard one method and not another.
-pub fn recheck_authentication(run: &mut Run, what: &str, has_credentials: bool, reply: &Reply) {
-    let failure = |how: &str| Fail(format!("{what} {how}. {}", reply.describe()));
-    match (reply, has_credentials) {
-        (Reply::Result(..), false) if run.declared.requires_credentials => {
-            run.record(&live::AUTH_ENFORCED, Fail(format!("{what} was served without credentials.")));
-        }
-        (Reply::Unauthorized { .. }, true) => run.record(&live::CREDENTIALS, failure("was refused")),
-        // With a scheme, a single skill may rightly require it.
-        (Reply::Unauthorized { .. }, false) if !run.declared.has_schemes && !run.declared.requires_credentials => {
-            run.record(&live::AUTH_DECLARED, failure("needs credentials that the card does not declare"));
-        }
-        _ => {}
+    let accepted = match reply {
+        _ if !client.channel.wire.has_credentials() => Skip("No credentials were sent to this endpoint.".into()),
+        Reply::Unauthorized { .. } => Fail(reply.describe()),
+        _ if is_demanded => Pass("The credentials were accepted.".into()),
+        _ => Skip("The endpoint does not ask for credentials.".into()),
+    };
+    run.record(&live::CREDENTIALS, accepted);
+    if let Reply::Unauthorized { misused_code: Some(code), .. } = anonymous {
+        let misuse = format!("The refusal carries the code {code}, which A2A reserves for another error.");
+        run.ledger.note(&live::ERROR_SHAPE, Some(misuse));
     }
 }
 
-fn error_shape(client: &Client, reply: &Reply, anonymous: &Reply) -> Judged {
-    match (reply, anonymous) {
-        (_, Reply::Unauthorized { misused_code: Some(code), .. }) => {
-            Fail(format!("The refusal carries the code {code}, which A2A reserves for another error."))
+/// An agent may guard its sends and nothing else.
+pub fn recheck_admission(run: &mut Run, client: &Client, reply: &Reply) {
+    let failure = |how: &str| Fail(format!("A message {how}. {}", reply.describe()));
+    match reply {
+        Reply::Unauthorized { .. } if client.channel.wire.has_credentials() => {
+            run.record(&live::CREDENTIALS, failure("was refused"))
         }
-        (Reply::Error(fault), _) if fault.kind == FaultType::TaskNotFound => match fault {
-            _ if fault.message.is_empty() => Fail("The error has no message.".into()),
-            _ if client.channel.is_v1() && !fault.has_error_info => {
-                Fail("The error has no `ErrorInfo` with the reason `TASK_NOT_FOUND`.".into())
-            }
-            _ => Pass("The error is complete.".into()),
-        },
-        _ => Skip("No A2A error was seen.".into()),
+        Reply::Unauthorized { .. } if !run.declared.has_schemes => {
+            run.record(&live::AUTH_DECLARED, failure("needs credentials that the card does not declare"));
+        }
+        _ => {}
     }
 }

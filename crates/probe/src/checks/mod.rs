@@ -1,26 +1,36 @@
 //! Runs the checks on one interface. Each is written once, over `Client`.
 
+mod access;
+mod bindings;
 mod capabilities;
 mod contact;
 mod declared;
+mod delivery;
+mod listing;
+mod metadata;
 mod protocol;
 mod push;
 mod run;
 mod stream;
+mod subscribers;
 mod task;
+mod turns;
 
-pub use declared::Declared;
+pub use bindings::compare_bindings;
+pub use declared::{Declared, KeyPlace};
+pub use metadata::check as check_metadata;
 pub use run::Run;
-pub use task::compare_bindings;
 
-use crate::client::{Client, RateLimit};
+use crate::client::Client;
 use crate::interface::{Interface, Plan};
+use crate::ledger::Ledger;
 use crate::options::Options;
 use crate::turn::Turn;
 use a2a_evidence_core::advice::Advice;
 use a2a_evidence_core::report::probe::Contact;
 use a2a_evidence_core::rules::live;
 use a2a_evidence_net::{Route, Target};
+use contact::Entry;
 use run::Judged::Skip;
 use std::sync::Arc;
 use tokio::time::Instant;
@@ -39,7 +49,7 @@ pub async fn run<'a>(
         declared,
         client: None,
         contact: Contact::Untested,
-        rate_limit: RateLimit::default(),
+        ledger: Ledger::stopping_on(options.interruption.clone()).into(),
         observed: Vec::new(),
         mark: Instant::now(),
         task: None,
@@ -54,26 +64,43 @@ pub async fn run<'a>(
     };
     let client_at = |url: &Url| {
         let mut client = Client::new(Plan { url: url.clone(), ..plan.clone() }, route, target, &options.access);
-        (client.rate_limit, client.channel.wire.turn) = (run.rate_limit.clone(), turn.clone());
+        (client.channel.ledger, client.channel.wire.turn) = (run.ledger.clone(), turn.clone());
         client
     };
     let guesses = std::iter::once(&plan.url).chain(&plan.other_url).map(client_at).collect();
     let obstacle = match contact::check(&mut run, guesses).await {
-        Err(obstacle) => obstacle,
-        Ok(mut client) => {
-            protocol::check(&mut run, &client).await;
-            capabilities::check(&mut run, &client).await;
-            if let Some(text) = &options.message {
-                task::check(&mut run, &client, text, options).await;
-                stream::check(&mut run, &client, text).await;
-            }
+        Entry::Failed(obstacle) => obstacle,
+        Entry::LockedOut(client, obstacle) => {
+            capabilities::check_extended_card_is_protected(&mut run, &client).await;
+            access::check(&mut run, &client, options.message.as_deref()).await;
+            obstacle
+        }
+        Entry::Admitted(mut client) => {
+            let obstacle = check_inside(&mut run, &client, options).await;
             // What is left to do is done one interface at a time.
             client.channel.wire.turn = Arc::default();
             run.client = Some(client);
-            Advice::AllowSending.to_string()
+            obstacle.to_owned()
         }
     };
     drop(turn);
+    run.conclude_from_the_ledger();
     run.skip_the_rest(&obstacle);
     run
+}
+
+/// Returns why any check that is left could not be made.
+async fn check_inside(run: &mut Run<'_>, client: &Client<'_>, options: &Options) -> &'static str {
+    protocol::check(run, client).await;
+    listing::check_an_empty_context(run, client).await;
+    capabilities::check(run, client).await;
+    let mut obstacle = Advice::AllowSending.phrase();
+    if let Some(text) = &options.message {
+        obstacle = task::check(run, client, text, options).await;
+        stream::check(run, client, text).await;
+        delivery::check(run, client, text, options.listener.as_deref()).await;
+        task::cancel_what_runs(client).await;
+    }
+    access::check(run, client, options.message.as_deref()).await;
+    obstacle
 }

@@ -1,4 +1,4 @@
-//! The life of one push configuration. No notification is awaited.
+//! The life of one push configuration.
 
 use super::run::Judged::{self, Fail, Pass, Skip};
 use super::run::{Run, unexpected};
@@ -14,12 +14,33 @@ use serde_json::{Value, json};
 const NOWHERE: &str = "https://a2a-evidence.invalid/push";
 const AFTER_CREATION: [&Rule; 3] = [&live::PUSH_GET, &live::PUSH_LIST, &live::PUSH_DELETE];
 
+/// One of each method, the reading one first. None can change anything.
+pub fn calls_on_an_unknown_task() -> [Call; 4] {
+    let (task, config) = (new_id(), new_id());
+    [
+        Call::new(Method::GetTaskPushNotificationConfig, json!({"taskId": task, "id": config})),
+        Call::new(Method::CreateTaskPushNotificationConfig, json!({"taskId": task, "id": config, "url": NOWHERE})),
+        Call::new(Method::ListTaskPushNotificationConfigs, json!({"taskId": task})),
+        Call::new(Method::DeleteTaskPushNotificationConfig, json!({"taskId": task, "id": config})),
+    ]
+}
+
 /// 0.3 wraps the configuration.
 fn unwrapped(config: &Value) -> &Value {
     config.get("pushNotificationConfig").unwrap_or(config)
 }
 
 pub async fn check(run: &mut Run<'_>, client: &Client<'_>, task: &str, options: &Options) {
+    go_through_its_life(run, client, task, options).await;
+    // Section 3.1.7 lets a configuration end with its task.
+    let failed =
+        Vec::from_iter(AFTER_CREATION.into_iter().chain([&live::PUSH_CREATE]).filter(|check| run.has_failed(check)));
+    if !failed.is_empty() && super::task::get(client, task, None).await.is_ok_and(|task| task.state.is_terminal()) {
+        run.skip(&failed, "The task had ended, and its configuration may end with it.");
+    }
+}
+
+async fn go_through_its_life(run: &mut Run<'_>, client: &Client<'_>, task: &str, options: &Options) {
     if !run.declared.push || run.has_failed(&live::PUSH_PRESENT) {
         run.skip(&[&live::PUSH_CREATE], "The agent has no push notifications.");
         return run.skip(&AFTER_CREATION, "The agent has no push notifications.");
@@ -62,11 +83,17 @@ pub async fn check(run: &mut Run<'_>, client: &Client<'_>, task: &str, options: 
     };
     run.record(&live::PUSH_LIST, holds(&listed, &lists_ours));
 
-    let judged = match client.call(&Call::new(Method::DeleteTaskPushNotificationConfig, names)).await {
+    let delete = Call::new(Method::DeleteTaskPushNotificationConfig, names);
+    let judged = match client.call(&delete.clone().as_cleanup()).await {
         Reply::Result(..) => match client.call(&get).await {
             Reply::Result(config) if is_ours(&config.json()) => Fail("The configuration can still be read.".into()),
             Reply::Unreachable(failure) => Skip(format!("The deletion could not be confirmed. {failure}")),
-            _ => Pass("The configuration is gone.".into()),
+            _ => match client.call(&delete).await {
+                again if again.is_a_server_error() => {
+                    Fail(format!("To delete it again must do no harm. {}", again.describe()))
+                }
+                _ => Pass("The configuration is gone.".into()),
+            },
         },
         reply => unexpected(&reply),
     };

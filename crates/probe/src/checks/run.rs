@@ -1,19 +1,32 @@
 //! The record of the checks on one interface.
 
 use super::declared::Declared;
-use crate::client::{Client, RateLimit};
+use crate::call::Method;
+use crate::client::Client;
 use crate::interface::Interface;
+use crate::ledger::Ledger;
 use crate::reply::{FaultType, Reply};
 use Judged::{Fail, Pass, Skip};
 use a2a_evidence_core::capture::probe::{Observed, ProbedInterface};
 use a2a_evidence_core::report::probe::{CheckStatus, Contact};
 use a2a_evidence_core::rules::{Rule, live};
+use std::sync::Arc;
 use tokio::time::Instant;
 
 pub enum Judged {
     Pass(String),
     Fail(String),
     Skip(String),
+}
+
+impl Judged {
+    /// Says what was odd about the request, which the reply alone does not show.
+    pub fn after(self, request: &str) -> Self {
+        match self {
+            Fail(why) => Fail(format!("{request} {why}")),
+            other => other,
+        }
+    }
 }
 
 /// A reply that is not the one expected. Some say nothing about the check.
@@ -36,7 +49,7 @@ pub struct Run<'a> {
     pub declared: &'a Declared,
     pub client: Option<Client<'a>>,
     pub contact: Contact,
-    pub rate_limit: RateLimit,
+    pub ledger: Arc<Ledger>,
     pub observed: Vec<Observed>,
     /// When the check in progress began.
     pub mark: Instant,
@@ -47,10 +60,65 @@ pub struct Run<'a> {
 
 impl Run<'_> {
     pub fn record(&mut self, check: &Rule, judged: Judged) {
+        match self.ledger.halt() {
+            // What a check concludes from here on may rest on a call that was not made. Earlier results stand.
+            Some(_) if self.has_recorded(check) => {}
+            Some(halt) => self.write(check, Skip(halt.describe())),
+            None => self.write(check, judged),
+        }
+    }
+
+    /// For a check of many calls, whose failure stands even if later ones were not made.
+    pub fn conclude(&mut self, check: &Rule, judged: Judged) {
+        if matches!(judged, Fail(_)) { self.write(check, judged) } else { self.record(check, judged) }
+    }
+
+    /// The checks that every reply is held to.
+    pub fn conclude_from_the_ledger(&mut self) {
+        let is_an_agent = matches!(self.contact, Contact::SpeaksA2a);
+        for check in [
+            &live::READABLE,
+            &live::CONFORMS,
+            &live::CONTENT_TYPE,
+            &live::ERROR_SHAPE,
+            &live::ERROR_STATUS,
+            &live::ERROR_INFO,
+        ] {
+            match self.ledger.first_fault(check) {
+                Some(Some(fault)) if is_an_agent || check.id == live::ERROR_SHAPE.id => {
+                    self.conclude(check, Fail(fault))
+                }
+                Some(None) if is_an_agent => self.conclude(check, Pass("No answer departs from this.".into())),
+                None if is_an_agent => self.conclude(check, Skip("No such answer was seen.".into())),
+                _ => {}
+            }
+        }
+        if is_an_agent {
+            self.record(&live::WORKING, self.working());
+        }
+    }
+
+    /// One failing method has a check of its own. An agent whose methods mostly fail is down.
+    fn working(&self) -> Judged {
+        let mut tried = self.ledger.server_errors();
+        tried.retain(|method, _| match method {
+            Method::SubscribeToTask => self.declared.streaming,
+            Method::GetTaskPushNotificationConfig => self.declared.push,
+            Method::GetExtendedAgentCard => self.declared.extended_card,
+            other => *other != Method::Malformed,
+        });
+        match Vec::from_iter(tried.values().flatten())[..] {
+            ref failing @ [first, _, ..] if 2 * failing.len() >= tried.len() => Fail(format!(
+                "{} of the {} methods that were tried get a server error. {first}",
+                failing.len(),
+                tried.len()
+            )),
+            _ => Pass("Its methods answer.".into()),
+        }
+    }
+
+    fn write(&mut self, check: &Rule, judged: Judged) {
         let (status, detail) = match judged {
-            // What a check concludes from here on may rest on a refusal. Earlier results stand.
-            _ if self.rate_limit.is_reached() && self.has_recorded(check) => return,
-            _ if self.rate_limit.is_reached() => (CheckStatus::Skip, "The agent's rate limit was reached.".to_owned()),
             Pass(detail) => (CheckStatus::Pass, detail),
             Fail(detail) => (CheckStatus::Fail, detail),
             Skip(detail) => (CheckStatus::Skip, detail),
@@ -86,7 +154,11 @@ impl Run<'_> {
             url,
             binding,
             version,
-            contact: if self.rate_limit.is_reached() { Contact::RateLimited } else { self.contact },
+            contact: match self.ledger.halt() {
+                Some(Reply::Interrupted) => Contact::Interrupted,
+                Some(_) => Contact::RateLimited,
+                None => self.contact,
+            },
             checks: self.observed,
         }
     }

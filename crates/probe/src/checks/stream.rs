@@ -1,12 +1,12 @@
 //! A streamed reply: the order of its events, and its end.
 
 use super::run::Judged::{self, Fail, Pass, Skip};
-use super::run::Run;
-use super::task::{abandon, get, refusal_of_message};
+use super::run::{Run, expect};
+use super::task::{get, refusal_of_message};
 use crate::call::{Call, Method};
 use crate::client::Client;
 use crate::model::{Event, State};
-use crate::reply::Reply;
+use crate::reply::{FaultType, Reply};
 use a2a_evidence_core::report::Reason;
 use a2a_evidence_core::rules::live;
 use futures_util::StreamExt;
@@ -14,7 +14,7 @@ use std::time::Duration;
 use tokio::time::timeout;
 
 /// How long a stream may stay open after its last event.
-const LINGER: Duration = Duration::from_secs(2);
+pub const LINGER: Duration = Duration::from_secs(2);
 
 #[derive(Default)]
 struct Seen {
@@ -35,12 +35,15 @@ impl Seen {
         self.events += 1;
         self.task = self.task.take().or(event.task_id().map(str::to_owned));
         match event {
+            // Section 11.7 allows a last copy of the task.
+            Event::Task(task) if was_over && !is_foreign && self.state == Some(task.state) => {}
             _ if was_over => return Err("An event follows the stream's last one.".into()),
             _ if is_foreign => return Err("An event is about another task.".into()),
             Event::Status { .. } | Event::Artifact { .. } if is_first && is_v1 => {
                 return Err("The stream starts with an update, not with its task.".into());
             }
-            Event::Message => self.is_lone_message = is_first,
+            Event::Message { .. } if !is_first && is_v1 => return Err("A message comes inside a task's stream.".into()),
+            Event::Message { .. } => self.is_lone_message = is_first,
             _ => self.state = event.state().or(self.state),
         }
         Ok(())
@@ -49,15 +52,18 @@ impl Seen {
 
 pub async fn check(run: &mut Run<'_>, client: &Client<'_>, text: &str) {
     if !run.declared.streaming {
+        if client.channel.is_v1() && !run.has_failed(&live::STREAMING_REFUSED) {
+            let reply = client.call(&Call::send(Method::SendStreamingMessage, text, true)).await;
+            if let failure @ Fail(_) = expect(&reply, reply.could_be(FaultType::Unsupported)) {
+                run.record(&live::STREAMING_REFUSED, failure);
+            }
+        }
         return run.skip(&[&live::STREAM_ORDER, &live::STREAM_END], "The card does not declare streaming.");
     }
     let mut seen = Seen::default();
     let (order, end) = follow(client, text, &mut seen).await;
     run.record(&live::STREAM_ORDER, order.unwrap_or_else(|| Pass(format!("The {} events are in order.", seen.events))));
     run.record(&live::STREAM_END, end);
-    if !seen.is_over() {
-        abandon(client, seen.task).await;
-    }
 }
 
 /// What is wrong with the order, if anything, and how the stream ended.
@@ -77,10 +83,7 @@ async fn follow(client: &Client<'_>, text: &str, seen: &mut Seen) -> (Option<Jud
                     .and_then(|event| seen.add(&event, client.channel.is_v1()))
                 {
                     Ok(()) => continue,
-                    Err(why) => {
-                        seen.task = seen.task.take().or(client.channel.wire_form().task_id(&value));
-                        return broken(Fail(why));
-                    }
+                    Err(why) => return broken(Fail(why)),
                 }
             }
             Some(None) if seen.events == 0 => return broken(Fail("The stream closed without an event.".into())),

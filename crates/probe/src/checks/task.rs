@@ -1,75 +1,76 @@
-//! A real round trip: send, read back, subscribe, and cancel what was started.
+//! A real round trip: send, read back, follow, and cancel what was started.
 
 use super::run::Judged::{self, Fail, Pass, Skip};
 use super::run::{Run, unexpected};
-use super::{contact, push};
+use super::{contact, listing, push, subscribers, turns};
 use crate::call::{Call, Method};
 use crate::client::Client;
 use crate::model::{Event, State, Task};
 use crate::options::Options;
-use crate::reply::{Answer, FaultType, Reply};
-use a2a_evidence_core::report::Reason;
-use a2a_evidence_core::rules::{Rule, live};
+use crate::reply::{FaultType, Reply};
+use a2a_evidence_core::rules::live;
 use a2a_evidence_core::text::quote;
 use serde_json::json;
+use std::time::Duration;
+use tokio::time::Instant;
 
-const NEED_A_TASK: [&Rule; 9] = [
-    &live::GET,
-    &live::HISTORY,
-    &live::PUSH_CREATE,
-    &live::PUSH_GET,
-    &live::PUSH_LIST,
-    &live::PUSH_DELETE,
-    &live::SUBSCRIBE,
-    &live::CANCEL,
-    &live::SAME_TASK,
-];
+/// An agent that takes this much longer over a send than over a read has waited for its task.
+const WAITING: Duration = Duration::from_millis(500);
 
-pub async fn check(run: &mut Run<'_>, client: &Client<'_>, text: &str, options: &Options) {
+/// Returns why any check that is left could not be made.
+pub async fn check(run: &mut Run<'_>, client: &Client<'_>, text: &str, options: &Options) -> &'static str {
+    let started = Instant::now();
     let reply = client.call(&Call::send(Method::SendMessage, text, false)).await;
-    let (judged, task) = match &reply {
-        Reply::Result(answer) => match event_in(client, answer) {
-            Ok(Event::Task(task)) => {
-                (Pass(format!("The agent started a task, in the state {:?}.", task.state)), Ok(task))
-            }
-            Ok(Event::Message) => {
-                (Pass("The agent answered with a message.".into()), Err("The agent answered without a task."))
-            }
-            other => {
-                let started = client.channel.wire_form().task_id(&answer.json());
-                abandon(client, started).await;
-                (
-                    Fail(other.err().unwrap_or("The result is an update, not a task or message.".into())),
-                    Err("No valid task was started."),
-                )
-            }
-        },
-        _ => (refusal_of_message(&reply), Err("No task was started.")),
+    let (sent, send_time) = (started_by(client, &reply), started.elapsed());
+    contact::recheck_admission(run, client, &reply);
+    turns::check_extension(run, &reply);
+    let first = match sent {
+        Ok(Event::Task(task)) => task,
+        Ok(_) => {
+            run.record(&live::SEND, Pass("The agent answered with a message.".into()));
+            turns::check_without_a_task(run, client, text).await;
+            return "The agent answered without a task.";
+        }
+        Err(judged) => {
+            run.record(&live::SEND, judged);
+            return "No task was started.";
+        }
     };
-    run.record(&live::SEND, judged);
-    contact::recheck_authentication(run, "A message", client.channel.wire.has_credentials(), &reply);
-    let task = match task {
-        Ok(task) => task,
-        Err(why) => return run.skip(&NEED_A_TASK, why),
-    };
+    run.record(&live::SEND, Pass(format!("The agent started a task, in the state `{}`.", first.state.name())));
+    run.task = Some(first.id.clone());
 
-    let read = get(client, &task.id, None).await;
+    let started = Instant::now();
+    let read = get(client, &first.id, None).await;
+    run.record(&live::SEND_IMMEDIATE, is_immediate(client, &first, send_time.saturating_sub(2 * started.elapsed())));
     run.record(&live::GET, read.map_or_else(|judged| judged, |_| Pass("The task was read back.".into())));
-    run.record(&live::HISTORY, history(client, &task.id).await);
-    push::check(run, client, &task.id, options).await;
-    let subscription = if run.declared.streaming && !run.has_failed(&live::STREAMING_PRESENT) {
-        subscribe(client, &task.id).await
-    } else {
-        Skip("The agent has no streaming.".into())
-    };
-    run.record(&live::SUBSCRIBE, subscription);
-    run.record(&live::CANCEL, cancel(client, &task.id).await);
+    push::check(run, client, &first.id, options).await;
+    subscribers::check(run, client, &first.id).await;
+    run.record(&live::HISTORY, history(client, &first.id).await);
+
+    let second = turns::check_a_second_task(run, client, text, &first).await;
+    run.record(&live::CANCEL, cancel(client, &second.as_ref().unwrap_or(&first).id).await);
+    cancel_what_runs(client).await;
+    let ended = turns::check_without_a_task(run, client, text).await;
+    turns::check_an_ended_task(run, client, text, ended.iter().chain([&first]).chain(&second)).await;
+    if client.channel.is_v1() {
+        let neighbours = Vec::from_iter(
+            [&first]
+                .into_iter()
+                .chain(second.iter().filter(|task| task.context == first.context && task.id != first.id)),
+        );
+        listing::check_pages(run, client, &neighbours).await;
+    }
     run.record(&live::SAME_TASK, Skip("No other interface started a task first.".into()));
-    run.task = Some(task.id);
+    "This is new in v1.0."
 }
 
-fn event_in(client: &Client, answer: &Answer) -> Result<Event, String> {
-    client.channel.wire_form().event(&answer.json())
+/// The task or message that a send brought.
+pub fn started_by(client: &Client, reply: &Reply) -> Result<Event, Judged> {
+    let Reply::Result(answer) = reply else { return Err(refusal_of_message(reply)) };
+    match client.channel.wire_form().event(&answer.json()).map_err(Fail)? {
+        event @ (Event::Task(_) | Event::Message { .. }) => Ok(event),
+        _ => Err(Fail("The result is an update, not a task or message.".into())),
+    }
 }
 
 pub fn refusal_of_message(reply: &Reply) -> Judged {
@@ -79,10 +80,19 @@ pub fn refusal_of_message(reply: &Reply) -> Judged {
     }
 }
 
-/// Cancels a task whose checks cannot go on, whatever comes of it.
-pub async fn abandon(client: &Client<'_>, task: Option<String>) {
-    if let Some(id) = task {
-        client.call(&Call::on_task(Method::CancelTask, &id)).await;
+fn is_immediate(client: &Client, task: &Task, extra_time: Duration) -> Judged {
+    match task.state.is_terminal() {
+        _ if !client.channel.is_v1() => Skip("This is new in v1.0.".into()),
+        false => Pass("The answer came before the task had ended.".into()),
+        true if extra_time < WAITING => Skip("The task ended too soon to tell.".into()),
+        true => Fail("With `returnImmediately`, the agent answered only once the task had ended.".into()),
+    }
+}
+
+/// Cancels each task that a send has started and that is not known to have ended, whatever comes of it.
+pub async fn cancel_what_runs(client: &Client<'_>) {
+    for id in client.channel.ledger.running_tasks() {
+        client.call(&Call::on_task(Method::CancelTask, &id).as_cleanup()).await;
     }
 }
 
@@ -114,29 +124,6 @@ async fn history(client: &Client<'_>, id: &str) -> Judged {
     Pass("The history is no longer than was asked for.".into())
 }
 
-async fn subscribe(client: &Client<'_>, id: &str) -> Judged {
-    let reply = client.call(&Call::on_task(Method::SubscribeToTask, id)).await;
-    match &reply {
-        Reply::Result(answer) => match event_in(client, answer) {
-            Err(why) => Fail(why),
-            Ok(event) if event.task_id().is_some_and(|other| other != id) => {
-                Fail("The first event is about another task.".into())
-            }
-            Ok(event) if client.channel.is_v1() && !matches!(event, Event::Task(_)) => {
-                Fail("The first event is not the task.".into())
-            }
-            Ok(_) => Pass("The stream is about the task.".into()),
-        },
-        Reply::Unreachable(failure) if failure.reason == Reason::Timeout && !client.channel.is_v1() => {
-            Skip("The task had no update in time.".into())
-        }
-        _ if get(client, id, None).await.is_ok_and(|task| task.state.is_at_rest()) => {
-            Skip("The task had come to rest before the subscription.".into())
-        }
-        _ => unexpected(&reply),
-    }
-}
-
 async fn cancel(client: &Client<'_>, id: &str) -> Judged {
     let reply = client.call(&Call::on_task(Method::CancelTask, id)).await;
     let is_declined = reply.could_be(FaultType::NotCancelable) || reply.could_be(FaultType::Unsupported);
@@ -146,35 +133,5 @@ async fn cancel(client: &Client<'_>, id: &str) -> Judged {
         _ if is_declined => Skip(format!("The agent declined, so the task {} may still be running.", quote(id))),
         Ok(_) => Pass("The agent took the request; the task has not ended yet.".into()),
         Err(judged) => judged,
-    }
-}
-
-/// Looks at the first task that was started through every other interface of its tenant.
-pub async fn compare_bindings(runs: &mut [Run<'_>]) {
-    let Some(first) = runs.iter().position(|run| run.task.is_some()) else { return };
-    let Some((source, id)) = runs[first].client.clone().zip(runs[first].task.clone()) else { return };
-    for (_, run) in runs.iter_mut().enumerate().filter(|(index, _)| *index != first) {
-        let Some(client) = run.client.clone().filter(|client| client.channel.plan.tenant == source.channel.plan.tenant)
-        else {
-            continue;
-        };
-        run.mark = tokio::time::Instant::now();
-        // Read before and after, since the task may move on in between.
-        let judged = match (get(&source, &id, None).await, get(&client, &id, None).await, get(&source, &id, None).await)
-        {
-            (Ok(before), Ok(seen), Ok(after))
-                if seen.context == before.context && (seen.state == before.state || before.state != after.state) =>
-            {
-                Pass("A task from the first interface looks the same here.".into())
-            }
-            (Ok(_), Ok(_), Ok(_)) => Fail("A task from the first interface has another context or state here.".into()),
-            (Ok(_), Err(Fail(why)), _)
-                if client.channel.wire.has_credentials() == source.channel.wire.has_credentials() =>
-            {
-                Fail(format!("A task from the first interface cannot be read here. {why}"))
-            }
-            _ => Skip("The task could not be read through both.".into()),
-        };
-        run.record(&live::SAME_TASK, judged);
     }
 }

@@ -25,7 +25,7 @@ pub static STREAMING_PRESENT: Rule = Rule {
 
 pub static STREAMING_REFUSED: Rule = Rule {
     id: "probe-streaming-refused",
-    severity: Low,
+    severity: Medium,
     effect: Compliance,
     scope: Scope::Probed,
     basis: Cites("A2A 1.0 §3.3.4; 0.3 §8.2"),
@@ -55,7 +55,7 @@ pub static PUSH_PRESENT: Rule = Rule {
 
 pub static PUSH_REFUSED: Rule = Rule {
     id: "probe-push-refused",
-    severity: Low,
+    severity: Medium,
     effect: Compliance,
     scope: Scope::Probed,
     basis: Cites("A2A 1.0 §3.3.4; 0.3 §8.2"),
@@ -75,11 +75,7 @@ pub static EXTENDED_PRESENT: Rule = Rule {
     summary: "The card declares an extended card, and the agent does not give one.",
     fix: "Configure the extended card, or stop declaring it.",
     example: in_words("The request gets -32007.", "With credentials, it gets a card."),
-    check: Live(LiveCheck {
-        tck: Some("CARD-EXT-002"),
-        is_required: true,
-        operation: Some(Operation::GetExtendedAgentCard),
-    }),
+    check: Live(LiveCheck { tck: None, is_required: true, operation: Some(Operation::GetExtendedAgentCard) }),
     ..USUAL
 };
 
@@ -98,7 +94,7 @@ pub static EXTENDED_PROTECTED: Rule = Rule {
 
 pub static EXTENDED_REFUSED: Rule = Rule {
     id: "probe-extended-card-refused",
-    severity: Low,
+    severity: Medium,
     effect: Compliance,
     scope: Scope::Probed,
     basis: Cites("A2A 1.0 §3.3.4; 0.3 §7.10"),

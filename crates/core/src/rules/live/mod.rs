@@ -1,16 +1,22 @@
 //! The live checks. The prober runs them; here a failed one becomes a finding.
 
+mod access;
 mod capabilities;
 mod contact;
 mod protocol;
 mod push;
+mod replies;
 mod task;
+mod turns;
 
+pub use access::*;
 pub use capabilities::*;
 pub use contact::*;
 pub use protocol::*;
 pub use push::*;
+pub use replies::*;
 pub use task::*;
+pub use turns::*;
 
 use super::prelude::*;
 use super::shared::report_nested;
@@ -19,14 +25,26 @@ use crate::report::probe::CheckStatus;
 pub(super) const RULES: &[&Rule] = &[
     &REACHABLE,
     &SPEAKS,
+    &WORKING,
     &AUTH_ENFORCED,
+    &AUTH_VERIFIED,
+    &AUTH_HIDES_TASKS,
     &AUTH_DECLARED,
     &CREDENTIALS,
-    &UNKNOWN_TASK,
+    &AUTH_METADATA,
+    &READABLE,
+    &CONFORMS,
+    &CONTENT_TYPE,
     &ERROR_SHAPE,
+    &ERROR_STATUS,
+    &ERROR_INFO,
+    &UNKNOWN_TASK,
+    &CANCEL_UNKNOWN,
     &UNKNOWN_METHOD,
     &MALFORMED,
     &VERSION,
+    &VERSION_DEFAULT,
+    &VERSION_PATCH,
     &LIST,
     &STREAMING_PRESENT,
     &STREAMING_REFUSED,
@@ -36,13 +54,26 @@ pub(super) const RULES: &[&Rule] = &[
     &EXTENDED_PROTECTED,
     &EXTENDED_REFUSED,
     &SEND,
+    &SEND_IMMEDIATE,
+    &SEND_BLOCKING,
+    &SEND_MEDIA_TYPE,
+    &EXTENSION_REQUIRED,
     &GET,
     &HISTORY,
+    &TASK_IDS,
+    &CONTEXT,
+    &CONTEXT_MISMATCH,
+    &CONTINUE_UNKNOWN,
+    &ENDED_TASK,
+    &LIST_PAGES,
     &PUSH_CREATE,
     &PUSH_GET,
     &PUSH_LIST,
     &PUSH_DELETE,
+    &PUSH_DELIVERY,
+    &PUSH_AUTHENTICATION,
     &SUBSCRIBE,
+    &SUBSCRIBERS,
     &CANCEL,
     &STREAM_ORDER,
     &STREAM_END,
@@ -74,7 +105,7 @@ pub(super) fn report_failures(rule: &Rule, facts: &Facts, out: &mut Observations
     let requirement = root.field("securityRequirements").or(root.field("security"));
     for interface in facts.capture.probe.iter().flat_map(|probe| &probe.interfaces) {
         let place = match (requirement, facts.endpoints.get(interface.endpoint)) {
-            (Some(list), _) if rule.id == AUTH_ENFORCED.id => Place::Name(list.id),
+            (Some(list), _) if [AUTH_ENFORCED.id, AUTH_VERIFIED.id].contains(&rule.id) => Place::Name(list.id),
             (_, Some(endpoint)) => endpoint.node.into(),
             (_, None) => Place::Document,
         };

@@ -54,3 +54,33 @@ pub static PUSH_DELETE: Rule = Rule {
     check: Live(LiveCheck { tck: Some("PUSH-DEL-001"), is_required: true, operation: Some(Operation::PushConfigs) }),
     ..USUAL
 };
+
+pub static PUSH_DELIVERY: Rule = Rule {
+    id: "probe-push-delivery",
+    severity: Medium,
+    effect: Availability,
+    scope: Scope::Probed,
+    basis: Cites("A2A 1.0 §4.3.3; 0.3 §9.5"),
+    summary: "No notification reaches the listener, or the one that does is no event about its task.",
+    fix: "POST each update to the webhook, as a `StreamResponse`.",
+    example: in_words("The configuration is stored, and nothing is sent.", "A status update arrives."),
+    check: Live(LiveCheck {
+        tck: Some("PUSH-DELIVER-002"),
+        is_required: true,
+        operation: Some(Operation::PushConfigs),
+    }),
+    ..USUAL
+};
+
+pub static PUSH_AUTHENTICATION: Rule = Rule {
+    id: "probe-push-authentication",
+    severity: Medium,
+    effect: Trust,
+    scope: Scope::Probed,
+    basis: Cites("A2A 1.0 §4.3.3"),
+    summary: "A notification lacks the credentials of its configuration.",
+    fix: "Send the configuration's `authentication` in the `Authorization` header.",
+    example: in_words("It has no such header.", "It has `Authorization: Bearer` with those credentials."),
+    check: Live(LiveCheck { tck: Some("PUSH-DELIVER-001"), is_required: true, operation: None }),
+    ..USUAL
+};

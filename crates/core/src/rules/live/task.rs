@@ -31,7 +31,7 @@ pub static GET: Rule = Rule {
 
 pub static HISTORY: Rule = Rule {
     id: "probe-history-length",
-    severity: Low,
+    severity: Medium,
     effect: Compliance,
     scope: Scope::Probed,
     basis: Cites("A2A 1.0 §3.2.4; 0.3 §7.3.1"),
@@ -116,5 +116,22 @@ pub static SAME_TASK: Rule = Rule {
     fix: "Serve all interfaces from one task store.",
     example: in_words("A task from JSON-RPC is not found through gRPC.", "It has the same context and state."),
     check: Live(LiveCheck { tck: Some("BIND-EQUIV-002"), is_required: true, operation: None }),
+    ..USUAL
+};
+
+pub static SUBSCRIBERS: Rule = Rule {
+    id: "probe-subscribers",
+    severity: Medium,
+    effect: Compliance,
+    scope: Scope::Probed,
+    basis: Cites("A2A 1.0 §3.1.6, §3.5.2"),
+    summary: "Subscribers to one task get different events, or their streams do not end with the task.",
+    fix: "Send every event to each open stream, and close them all when the task ends.",
+    example: in_words("Only the first subscriber hears that the task has completed.", "Both do."),
+    check: Live(LiveCheck {
+        tck: Some("STREAM-ORDER-002"),
+        is_required: true,
+        operation: Some(Operation::SubscribeToTask),
+    }),
     ..USUAL
 };
