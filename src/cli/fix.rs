@@ -94,7 +94,7 @@ pub fn run(arguments: Arguments) -> Result<Exit> {
         write_file(path, fixed.after.as_bytes())?;
     }
     if arguments.diff && is_changed {
-        let before = str::from_utf8(&collected.capture.card.as_ref().map_or(&[][..], |card| &card.bytes));
+        let before = str::from_utf8(collected.capture.card.as_ref().map_or(&[][..], |card| &card.bytes));
         print_document(&patch(
             before.context("a patch needs a card in UTF-8; --write converts it")?,
             &fixed.after,

@@ -38,4 +38,4 @@ Exit codes:
   0  Complete, and the policy passes
   1  Complete, and the policy fails
   2  The invocation is wrong
-  3  Incomplete: the card, or a key that the decision needs, was not retrieved";
+  3  Incomplete: the card, a key or an answer that the decision needs did not come";

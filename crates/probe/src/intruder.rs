@@ -1,11 +1,13 @@
-//! Callers who must be kept out: one without credentials, and those with false ones.
+//! Callers who must be kept out: one without credentials, and those with false or too few.
 
-use crate::call::new_id;
-use crate::checks::{Declared, KeyPlace};
+use crate::checks::Declared;
 use crate::client::Client;
-use base64::Engine;
-use base64::engine::general_purpose::{STANDARD, URL_SAFE_NO_PAD};
-use reqwest::header::{AUTHORIZATION, COOKIE, HeaderMap, HeaderName, HeaderValue};
+use crate::forgery::{false_secret, forged_jwts};
+use crate::papers::{KeyPlace, Papers, is_free};
+use reqwest::header::{AUTHORIZATION, COOKIE, HeaderName};
+
+/// Each calls every guarded operation. Real cards give rise to three to seven.
+const MOST_IMPOSTORS: usize = 12;
 
 pub struct Intruder<'a> {
     /// Follows "was served".
@@ -13,92 +15,97 @@ pub struct Intruder<'a> {
     pub client: Client<'a>,
 }
 
-/// None when the card's schemes and the user's credentials give nothing to falsify.
-pub fn with_false_credentials<'a>(client: &Client<'a>, declared: &Declared) -> Vec<Intruder<'a>> {
-    let own = client.channel.wire.credential_headers();
-    let (made_up, query) = made_up(&own, declared);
-    let intruder = |how, headers: HeaderMap| {
-        let client = client.unjudged(|channel| {
-            channel.wire = channel.wire.impersonating(headers, !declared.certificate_suffices);
-            query.iter().for_each(|name| _ = channel.plan.url.query_pairs_mut().append_pair(name, &new_id()));
-        });
-        Intruder { how, client }
-    };
-    let with_token = |token: String| {
-        let mut headers = made_up.clone();
-        headers.extend(secret(&format!("Bearer {token}")).map(|value| (AUTHORIZATION, value)));
-        headers
-    };
-    let mut intruders = Vec::from_iter(
-        (!made_up.is_empty() || !query.is_empty()).then(|| intruder("with a made-up credential", made_up.clone())),
-    );
-    if let Some([header, claims, signature]) = own.get(AUTHORIZATION).and_then(parts_of_a_jwt) {
-        // Of the same length, and with nothing of the real one for the agent to echo.
-        let noise: Vec<u8> = std::iter::repeat_with(|| uuid::Uuid::new_v4().into_bytes())
-            .flatten()
-            .take(signature.len() * 3 / 4)
-            .collect();
-        let unsigned = URL_SAFE_NO_PAD.encode(r#"{"alg":"none","typ":"JWT"}"#);
-        intruders.push(intruder(
-            "with a JWT whose signature is broken",
-            with_token(format!("{header}.{claims}.{}", URL_SAFE_NO_PAD.encode(noise))),
-        ));
-        intruders.push(intruder("with a JWT that has no signature", with_token(format!("{unsigned}.{claims}."))));
+impl<'a> Intruder<'a> {
+    fn new(client: &Client<'a>, how: &'static str, papers: Papers) -> Self {
+        Self { how, client: client.unjudged(|channel| channel.wire = channel.wire.impersonating(papers)) }
     }
-    intruders
+
+    pub fn without_credentials(client: &Client<'a>) -> Self {
+        let own = client.channel.wire.papers();
+        Self::new(client, "without credentials", only_headers(&own, |name| !is_free(name)))
+    }
 }
 
-/// A false value for every credential at once, so that no true one lets the caller in. Also the names for the query.
-fn made_up<'d>(own: &HeaderMap, declared: &'d Declared) -> (HeaderMap, Vec<&'d str>) {
-    let (mut headers, mut query) = (HeaderMap::new(), Vec::new());
-    let authorization = |scheme: &str| match scheme.eq_ignore_ascii_case("basic") {
-        true => format!("Basic {}", STANDARD.encode(format!("a2a-evidence:{}", new_id()))),
-        false => format!("{} {}", if scheme.eq_ignore_ascii_case("bearer") { "Bearer" } else { scheme }, new_id()),
-    };
-    for place in &declared.key_places {
-        let (name, value) = match place {
-            KeyPlace::Authorization(scheme) => (Some(AUTHORIZATION), authorization(scheme)),
-            KeyPlace::Header(name) => (HeaderName::try_from(name).ok().filter(is_free), new_id()),
-            KeyPlace::Cookie(name) => (Some(COOKIE), format!("{name}={}", new_id())),
-            KeyPlace::Query(name) => {
-                query.push(name.as_str());
-                continue;
-            }
-        };
-        headers.extend(name.zip(secret(&value)));
-    }
+/// None when the card's schemes and the user's credentials give nothing to falsify.
+pub fn impostors<'a>(client: &Client<'a>, declared: &Declared) -> Vec<Intruder<'a>> {
+    let own = client.channel.wire.papers();
+    let declared_places = || declared.key_places.iter().filter(|place| **place != KeyPlace::Certificate);
     // A header that the card does not name may be a credential too, or may only pick a tenant.
-    let has_a_declared_one = own.keys().any(|name| headers.contains_key(name));
-    for (name, value) in own {
-        let scheme = value.to_str().ok().and_then(|text| text.split_once(' ')).filter(|_| name == AUTHORIZATION);
-        let is_a_credential =
-            headers.contains_key(name) || !has_a_declared_one || name == AUTHORIZATION || may_be_secret(name);
-        let false_value = secret(&scheme.map_or_else(new_id, |(scheme, _)| authorization(scheme)));
-        headers.insert(name, false_value.filter(|_| is_a_credential).unwrap_or_else(|| value.clone()));
+    let has_a_declared_one = declared_places().any(|place| own.get(place).is_some());
+    let is_declared = |name: &HeaderName| {
+        declared_places().any(|place| matches!(place, KeyPlace::Header(own) if own.eq_ignore_ascii_case(name.as_str())))
+    };
+    let is_secret =
+        |name: &HeaderName| is_free(name) && (!has_a_declared_one || is_declared(name) || may_be_secret(name));
+    let mut harmless = only_headers(&own, |name| !is_secret(name));
+    // With the certificate, the false credentials alone can keep the caller out.
+    harmless.has_certificate = own.has_certificate && !declared.admits(&[KeyPlace::Certificate]);
+    let falsifying = |mut papers: Papers, places: &[KeyPlace]| {
+        for place in places.iter().filter(|place| **place != KeyPlace::Certificate) {
+            papers.put(place, &false_secret(place, own.get(place)));
+        }
+        papers
+    };
+
+    let mut kinds = Vec::new();
+    // All at once, so that no true one lets the caller in.
+    let given = own.headers.keys().filter(|name| is_secret(name)).flat_map(|name| places_in(&own, name));
+    let all = Vec::from_iter(declared_places().cloned().chain(given));
+    let made_up = falsifying(harmless.clone(), &all);
+    kinds.extend((!all.is_empty()).then(|| ("with a made-up credential", made_up.clone())));
+
+    let bearer = KeyPlace::Authorization("Bearer".to_owned());
+    if let Some(tokens) = own.get(&bearer).and_then(forged_jwts) {
+        let hows = ["with a JWT whose signature is broken", "with a JWT that has no signature"];
+        // Beside what a requirement demands with it, and nothing that would do without it.
+        let fellows = declared.parts_that_fall_short().find(|(left_out, _)| **left_out == bearer);
+        let beside = fellows.and_then(|(_, rest)| showing(&own, &rest, &harmless)).unwrap_or(harmless.clone());
+        for (how, token) in hows.into_iter().zip(tokens) {
+            let mut papers = beside.clone();
+            papers.put(&bearer, &token);
+            kinds.push((how, papers));
+        }
     }
-    (headers, query)
+    for (left_out, rest) in declared.parts_that_fall_short() {
+        let blank = Papers { has_certificate: false, ..harmless.clone() };
+        let Some(partial) = showing(&own, &rest, &blank).filter(|partial| partial.get(left_out).is_none()) else {
+            continue;
+        };
+        if *left_out != KeyPlace::Certificate {
+            let papers = falsifying(partial.clone(), std::slice::from_ref(left_out));
+            kinds.push(("with one of its required credentials false", papers));
+        }
+        kinds.push(("with one of its required credentials missing", partial));
+    }
+    // An agent may stop at the first false credential that it finds, and trust any in another place.
+    for place in declared_places().filter(|_| declared_places().count() > 1) {
+        kinds.push(("with a made-up credential", falsifying(harmless.clone(), std::slice::from_ref(place))));
+    }
+    kinds.into_iter().take(MOST_IMPOSTORS).map(|(how, papers)| Intruder::new(client, how, papers)).collect()
+}
+
+fn only_headers(own: &Papers, is_kept: impl Fn(&HeaderName) -> bool) -> Papers {
+    let kept = own.headers.iter().filter(|(name, _)| is_kept(name));
+    Papers { headers: kept.map(|(name, value)| (name.clone(), value.clone())).collect(), ..Papers::default() }
+}
+
+/// The user's real credentials for these places, if it gave them all.
+fn showing(own: &Papers, places: &[KeyPlace], beside: &Papers) -> Option<Papers> {
+    let mut papers = beside.clone();
+    for place in places {
+        papers.put(place, own.get(place)?);
+    }
+    Some(papers)
+}
+
+fn places_in(own: &Papers, header: &HeaderName) -> Vec<KeyPlace> {
+    match own.header(header.as_str()).and_then(|value| value.split_once(' ')) {
+        Some((scheme, _)) if header == AUTHORIZATION => vec![KeyPlace::Authorization(scheme.to_owned())],
+        _ if header == COOKIE => own.cookies().map(|(name, _)| KeyPlace::Cookie(name.to_owned())).collect(),
+        _ => vec![KeyPlace::Header(header.to_string())],
+    }
 }
 
 fn may_be_secret(name: &HeaderName) -> bool {
     ["auth", "key", "token", "secret", "sig", "cookie"].iter().any(|word| name.as_str().contains(word))
-}
-
-/// A card must not be able to steer the request by naming a header of HTTP or of A2A.
-fn is_free(name: &HeaderName) -> bool {
-    let reserved =
-        ["host", "content-", "transfer-", "connection", "te", "upgrade", "accept", "expect", "proxy-", "grpc-", "a2a-"];
-    !reserved.iter().any(|start| if start.ends_with('-') { name.as_str().starts_with(start) } else { name == start })
-}
-
-fn secret(text: &str) -> Option<HeaderValue> {
-    let mut value = HeaderValue::try_from(text).ok()?;
-    value.set_sensitive(true);
-    Some(value)
-}
-
-fn parts_of_a_jwt(value: &HeaderValue) -> Option<[&str; 3]> {
-    let (_, token) =
-        value.to_str().ok()?.split_once(' ').filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))?;
-    let parts: [&str; 3] = Vec::from_iter(token.split('.')).try_into().ok()?;
-    (URL_SAFE_NO_PAD.decode(parts[0]).ok()?.starts_with(b"{") && !parts[2].is_empty()).then_some(parts)
 }

@@ -2,8 +2,9 @@
 
 use crate::call::{Call, Method};
 use crate::channel::Channel;
-use crate::errors::A2aError;
+use crate::errors::{A2aError, FaultType};
 use crate::messages;
+use crate::model::Event;
 use crate::reply::{Answer, Fault, Reply};
 use a2a_evidence_core::card::endpoints::Binding;
 use a2a_evidence_core::rules::{Rule, live};
@@ -31,8 +32,17 @@ struct Entries {
     judged: BTreeMap<&'static str, Option<String>>,
     /// The description of each method's server error, unless it has also worked.
     server_errors: BTreeMap<Method, Option<String>>,
-    /// The tasks that sends have started, and whether each has ended or been cancelled.
-    tasks: BTreeMap<String, bool>,
+    /// The tasks that sends have started.
+    tasks: BTreeMap<String, Fate>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Fate {
+    #[default]
+    Running,
+    /// The agent was asked to cancel it, and did not.
+    Kept,
+    Over,
 }
 
 impl Ledger {
@@ -71,16 +81,21 @@ impl Ledger {
         self.entries().server_errors.clone()
     }
 
-    pub fn running_tasks(&self) -> Vec<String> {
-        self.entries().tasks.iter().filter(|(_, is_over)| !**is_over).map(|(id, _)| id.clone()).collect()
+    pub fn tasks(&self, fate: Fate) -> Vec<String> {
+        self.entries().tasks.iter().filter(|(_, own)| **own == fate).map(|(id, _)| id.clone()).collect()
     }
 
     pub fn observe(&self, channel: &Channel, call: &Call, reply: &Reply) {
         self.entries().is_rate_limited |= matches!(reply, Reply::RateLimited { .. });
         if let (Method::CancelTask, Some(id)) = (call.method, call.params["id"].as_str())
             && !reply.may_refuse_access()
+            // An intruder is told that the user's task does not exist.
+            && (channel.is_judged || reply.kind() != Some(FaultType::TaskNotFound))
+            && let Some(fate @ Fate::Running) = self.entries().tasks.get_mut(id)
         {
-            self.entries().tasks.entry(id.to_owned()).and_modify(|is_over| *is_over = true);
+            let is_over = matches!(reply, Reply::Result(..))
+                || matches!(reply.kind(), Some(FaultType::NotCancelable | FaultType::TaskNotFound));
+            *fate = if is_over { Fate::Over } else { Fate::Kept };
         }
         match reply {
             Reply::Result(answer) => self.observe_result(channel, call.method, answer),
@@ -101,14 +116,21 @@ impl Ledger {
         if let Some(id) = form.task_id(&value) {
             let mut entries = self.entries();
             if entries.tasks.contains_key(&id) || (method.is_send() && entries.tasks.len() < MOST_TASKS) {
-                *entries.tasks.entry(id).or_default() |= form.state_in(&value).is_some_and(|state| state.is_terminal());
+                let fate = entries.tasks.entry(id).or_default();
+                if form.state_in(&value).is_some_and(|state| state.is_terminal()) {
+                    *fate = Fate::Over;
+                }
             }
         }
         if let Some(kind) = messages::kind_of(method, form).filter(|_| channel.is_judged) {
             let found = messages::judge(&value, kind, form, channel.plan.binding == Binding::Grpc);
             let sentence = |departure| format!("In the answer to `{}`, {departure}.", answer.method);
             self.note(&live::READABLE, found.unreadable.map(sentence));
-            self.note(&live::CONFORMS, found.nonconforming.map(sentence));
+            let lacks_context =
+                channel.is_v1() && matches!(form.event(&value), Ok(Event::Message { context }) if context.is_empty());
+            let nonconforming =
+                found.nonconforming.or(lacks_context.then(|| "the agent's message has no `contextId`".to_owned()));
+            self.note(&live::CONFORMS, nonconforming.map(sentence));
         }
     }
 

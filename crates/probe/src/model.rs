@@ -39,8 +39,8 @@ pub struct Task {
 pub enum Event {
     Task(Task),
     Message { context: String },
-    Status { task: String, state: State },
-    Artifact { task: String },
+    Status { task: String, context: String, state: State },
+    Artifact { task: String, context: String },
 }
 
 impl State {
@@ -72,9 +72,18 @@ impl State {
 impl Event {
     pub fn task_id(&self) -> Option<&str> {
         match self {
-            Self::Task(Task { id, .. }) | Self::Status { task: id, .. } | Self::Artifact { task: id } => Some(id),
+            Self::Task(Task { id, .. }) | Self::Status { task: id, .. } | Self::Artifact { task: id, .. } => Some(id),
             Self::Message { .. } => None,
         }
+    }
+
+    /// Empty if it names none.
+    pub fn context(&self) -> &str {
+        let (Self::Task(Task { context, .. })
+        | Self::Message { context }
+        | Self::Status { context, .. }
+        | Self::Artifact { context, .. }) = self;
+        context
     }
 
     pub fn state(&self) -> Option<State> {
@@ -120,8 +129,10 @@ impl WireForm {
                 Err("The message has the user's role, not the agent's.".to_owned())
             }
             Some(("message", body)) => Ok(Event::Message { context: context_of(body) }),
-            Some(("statusUpdate", body)) => Ok(Event::Status { task: of_task(body)?, state: self.state(body)? }),
-            Some((_, body)) => Ok(Event::Artifact { task: of_task(body)? }),
+            Some(("statusUpdate", body)) => {
+                Ok(Event::Status { task: of_task(body)?, context: context_of(body), state: self.state(body)? })
+            }
+            Some((_, body)) => Ok(Event::Artifact { task: of_task(body)?, context: context_of(body) }),
             None => Err(format!("{} is no task, message or update of this version.", on_one_line(&value.to_string()))),
         }
     }

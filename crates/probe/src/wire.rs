@@ -1,5 +1,6 @@
 //! Requests to an advertised endpoint: who gets credentials, and what an observer may see.
 
+use crate::papers::{KeyPlace, Papers};
 use crate::turn::Turn;
 use a2a_evidence_core::report::{Failure, Reason};
 use a2a_evidence_core::secrets::{self, KnownSecrets, MASK};
@@ -7,7 +8,7 @@ use a2a_evidence_core::{digest, limits, text};
 use a2a_evidence_net::{Credentials, Manner, Route, Target, explain, read_body};
 use futures_util::StreamExt;
 use futures_util::stream::{self, BoxStream};
-use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
+use reqwest::header::{CONTENT_TYPE, COOKIE, HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Method, Response};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -64,8 +65,8 @@ pub struct Wire<'a> {
     /// `None` when this endpoint may not have them.
     credentials: Option<Credentials>,
     were_given: bool,
-    /// Sent in place of credentials.
-    false_headers: HeaderMap,
+    /// An intruder's credentials, or those of the user that the card wants elsewhere than in a header.
+    placed: Papers,
     shows_certificate: bool,
     /// The endpoint has been reached with a client certificate, which this wire leaves out on purpose.
     pub(crate) hides_its_certificate: bool,
@@ -85,7 +86,7 @@ impl<'a> Wire<'a> {
             access,
             credentials: (is_named && is_private).then_some(own),
             were_given,
-            false_headers: HeaderMap::new(),
+            placed: Papers::default(),
             shows_certificate: is_named && is_private,
             hides_its_certificate: false,
             secrets,
@@ -111,29 +112,45 @@ impl<'a> Wire<'a> {
 
     pub fn anonymous(&self) -> Self {
         let hides_its_certificate = self.credentials.as_ref().is_some_and(Credentials::has_certificate);
-        Self { credentials: None, shows_certificate: false, hides_its_certificate, ..self.clone() }
+        let placed = Papers::default();
+        Self { credentials: None, placed, shows_certificate: false, hides_its_certificate, ..self.clone() }
     }
 
-    /// Sends `false_headers` for its credentials. With `shows_certificate`, those alone can keep it out.
-    pub fn impersonating(&self, false_headers: HeaderMap, shows_certificate: bool) -> Self {
-        let anonymous = Self { false_headers, ..self.anonymous() };
-        if shows_certificate {
-            Self { shows_certificate: self.shows_certificate, hides_its_certificate: false, ..anonymous }
-        } else {
-            anonymous
+    /// Shows `placed` in place of its credentials.
+    pub(crate) fn impersonating(&self, placed: Papers) -> Self {
+        let anonymous = self.anonymous();
+        let (shows_certificate, hides_its_certificate) = (
+            placed.has_certificate && self.shows_certificate,
+            !placed.has_certificate && anonymous.hides_its_certificate,
+        );
+        Self { placed, shows_certificate, hides_its_certificate, ..anonymous }
+    }
+
+    /// A key is given as a header. It also goes in the cookie or query parameter of that name, if the card has one.
+    pub(crate) fn place_keys(&mut self, places: &[KeyPlace]) {
+        let mut papers = self.papers();
+        for place in places {
+            if let KeyPlace::Cookie(name) | KeyPlace::Query(name) = place
+                && !name.eq_ignore_ascii_case("cookie")
+                && let Some(key) = papers.header(name).map(str::to_owned)
+            {
+                papers.put(place, &key);
+            }
         }
+        self.placed.headers.extend(papers.headers.remove(COOKIE).map(|cookies| (COOKIE, cookies)));
+        self.placed.query = papers.query;
     }
 
-    /// The credentials' headers as a request without a body would have them.
-    pub fn credential_headers(&self) -> HeaderMap {
+    /// The credentials as a request without a body would have them.
+    pub(crate) fn papers(&self) -> Papers {
         let mut headers = self.headers(&[], b"");
         self.access.public_headers.keys().for_each(|name| _ = headers.remove(name));
-        headers
+        let has_certificate = self.credentials.as_ref().is_some_and(Credentials::has_certificate);
+        Papers { headers, query: self.placed.query.clone(), has_certificate }
     }
 
     pub fn headers(&self, own: &[(&'static str, &'static str)], body: &[u8]) -> HeaderMap {
         let mut headers = self.access.public_headers.clone();
-        headers.extend(self.false_headers.clone());
         if let Some(credentials) = &self.credentials {
             headers.extend(credentials.headers().clone());
             if let Some(BodySignature { header, secret }) = &self.access.body_signature {
@@ -143,6 +160,7 @@ impl<'a> Wire<'a> {
                 headers.insert(header, value);
             }
         }
+        headers.extend(self.placed.headers.clone());
         headers
             .extend(own.iter().map(|(name, value)| (HeaderName::from_static(name), HeaderValue::from_static(value))));
         headers
@@ -153,7 +171,9 @@ impl<'a> Wire<'a> {
         let Request { method, url, headers, body } = request;
         let headers = self.headers(&headers, &body);
         self.show(true, || format!("{method} {}", secrets::redact_url(&url)), &headers, &body);
-        let builder = self.client(&url, false)?.request(method, url.clone()).headers(headers);
+        let mut with_keys = url.clone();
+        self.placed.query.iter().for_each(|(name, key)| _ = with_keys.query_pairs_mut().append_pair(name, key));
+        let builder = self.client(&url, false)?.request(method, with_keys).headers(headers);
         let sent = if body.is_empty() { builder } else { builder.body(body) }.send().await;
         sent.map_err(|error| explain::request_error(&error.without_url(), &url, self.route.is_proxied(&url)))
     }

@@ -209,7 +209,7 @@ impl TaskState {
     fn of(result: &Value, form: WireForm) -> Option<Self> {
         let (id, context_id, state) = match form.event(result).or_else(|_| form.task(result).map(Event::Task)).ok()? {
             Event::Task(task) => (task.id, Some(task.context).filter(|id| !id.is_empty()), task.state),
-            Event::Status { task, state } => (task, None, state),
+            Event::Status { task, state, .. } => (task, None, state),
             Event::Message { .. } | Event::Artifact { .. } => return None,
         };
         Some(Self { id, context_id, state: state.name() })

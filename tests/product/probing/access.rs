@@ -33,6 +33,44 @@ fn a_demand_for_a_client_certificate_is_one_for_credentials() {
 #[test]
 fn a_token_is_tried_with_a_broken_signature() {
     probe(&agent("an unchecked signature")).json().exits(1).finds("probe-auth-verified", "high").says("is broken");
+    probe(&agent("an accepted JWT without a signature")).json().exits(1).says("has no signature");
+}
+
+#[test]
+fn each_scheme_is_tried_by_itself_and_in_its_own_place() {
+    let (key, cookies) = (format!("sid: {KEY}"), format!("Cookie: theme=dark; sid={KEY}"));
+    for server in ["none, with a key in the query", "none, with a key in a cookie"].map(agent) {
+        let run = Run::new("probe --send --api-key").args([&key, &server.url("")]).trusting();
+        assert!(checks(&run.json().exits(0).never_says(KEY), "pass").contains("auth-verified"));
+    }
+    for manner in ["none, with a token or a key", "none, with a token and a key"] {
+        probe(&agent(manner)).args(["--send", "--api-key", &key]).json().exits(0);
+    }
+    for (fault, header, words) in [
+        ("any key in a cookie", &cookies, "made-up"),
+        ("a token or any key", &key, "made-up"),
+        ("any key of the right shape", &key, "made-up"),
+        ("a token and a key, unchecked", &key, "credentials false"),
+        ("a token and a key, not demanded", &key, "credentials missing"),
+        ("an optional token, unchecked", &key, "`GetExtendedAgentCard`"),
+    ] {
+        probe(&agent(fault))
+            .args(["--header", header])
+            .json()
+            .exits(1)
+            .finds("probe-auth-verified", "high")
+            .says(words);
+    }
+    let server = agent("any password");
+    let as_alice = ["--header", "Authorization: Basic YWxpY2U6c2VjcmV0", &server.url("")];
+    Run::new("probe").args(as_alice).trusting().json().exits(1).finds("probe-auth-verified", "high");
+}
+
+#[test]
+fn a_real_task_is_guarded_and_one_that_is_left_running_is_named() {
+    probe(&agent("a task that anyone can cancel")).flags("--send").json().exits(1).says("`CancelTask` was served");
+    let server = agent("a send that is open, and cannot be stopped");
+    Run::new("probe --send").args([server.url("")]).trusting().json().exits(1).says("may still be running: `task-0`");
 }
 
 #[test]

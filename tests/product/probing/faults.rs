@@ -22,6 +22,7 @@ fn healthy_agents_pass_every_check_between_them() {
         "none, with OAuth",
         "none, requiring an extension",
         "none, with a last snapshot",
+        "none, with an update of a task that ended at once",
         "none, insisting on its media type",
         "none, with a configuration that ends with its task",
         "none, refusing a client's context",
@@ -56,6 +57,10 @@ fn every_check_has_an_agent_that_fails_it_and_no_other() {
 fn a_sloppy_reply_is_as_grave_as_its_harm_to_clients() {
     for (fault, check, severity, words) in [
         ("a message in a stream", "probe-stream-order", "high", "inside a task's stream"),
+        ("an update in another context", "probe-stream-order", "high", "another context"),
+        ("a message without its context", "probe-reply-conforms", "medium", "message has no `contextId`"),
+        ("refused text", "probe-send", "high", "lists plain text"),
+        ("a crash in place of a refusal", "probe-error-status", "medium", "in place of a refusal"),
         ("a time in words", "probe-reply-readable", "high", "yesterday"),
         ("an update without its context", "probe-reply-conforms", "medium", "has no `contextId`"),
         ("no parts", "probe-reply-conforms", "medium", "parts` is empty"),

@@ -7,7 +7,7 @@ mod server;
 pub mod service;
 mod signer;
 
-pub use agent::{TOKEN, agent, methods, probe, rationed_agent};
+pub use agent::{KEY, TOKEN, agent, methods, probe, rationed_agent};
 pub use run::{Outcome, Run, Sandbox};
 pub use scene::Scene;
 pub use serde_json::{Value, json};

@@ -306,7 +306,9 @@ fn converse(stream: impl Read + Write, raw: TcpStream, state: &State) -> io::Res
             (&mut stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
         let Some(path) = head.first().and_then(|line| line.split(' ').nth(1)) else { return Ok(()) };
         let headers = head[1..].iter().filter_map(|line| line.split_once(": "));
-        let headers: HashMap<_, _> = headers.map(|(name, value)| (name.to_lowercase(), value.to_owned())).collect();
+        // Of a repeated header, servers read the first.
+        let headers: HashMap<_, _> =
+            headers.rev().map(|(name, value)| (name.to_lowercase(), value.to_owned())).collect();
         let mut body = vec![0; headers.get("content-length").map_or(0, |length| length.parse().unwrap())];
         stream.read_exact(&mut body)?;
         let request = Request { path: path.to_owned(), headers, body };

@@ -33,7 +33,8 @@ struct Faults {
 }
 
 pub fn receptions<'a>(card: Card<'a>, signatures: &Assessment<'a>) -> [Reception; 3] {
-    let resolvers: [(_, fn(Card, &mut Faults)); 3] = [
+    type Resolver = fn(Card, &mut Faults);
+    let resolvers: [(_, Resolver); 3] = [
         (Client::Python, python::read),
         (Client::LegacyPython, legacy_python::read),
         (Client::JavaScript, javascript::read),

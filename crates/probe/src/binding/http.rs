@@ -104,6 +104,9 @@ async fn exchange<'a>(
     let text = channel.wire.read(response).await?;
     let reply = match interpret(&text) {
         Reply::Result(..) if call.method.is_stream() => Reply::foreign("one JSON result, not an event stream"),
+        Reply::Foreign { .. } if status.is_success() && text.lines().any(|line| line.starts_with("data:")) => {
+            Reply::foreign(format!("events that are served as {}", quote(&media_type)))
+        }
         reply => reply,
     };
     let is_a2a = matches!(reply, Reply::Result(..)) || reply.kind().and_then(A2aError::of_kind).is_some();

@@ -66,8 +66,12 @@ struct Envelope<'a> {
 /// `None` unless `body` is a JSON-RPC response to the request `id`.
 fn read(id: &str, is_v1: bool, status: StatusCode, body: Value, text: &str) -> Option<Reply> {
     let error = body.get("error").filter(|error| !error.is_null());
-    if body["jsonrpc"] != "2.0" || !(body["id"] == id || (error.is_some() && body["id"].is_null())) {
-        return None;
+    let is_a_response = status.is_success() && (body.get("result").is_some() || body["error"]["code"].is_i64());
+    if body["jsonrpc"] != "2.0" {
+        return is_a_response.then(|| Reply::foreign(r#"a response that lacks `"jsonrpc": "2.0"`"#));
+    }
+    if !(body["id"] == id || (error.is_some() && body["id"].is_null())) {
+        return is_a_response.then(|| Reply::foreign("a response whose `id` is not the request's"));
     }
     let Some(error) = error else {
         let Envelope { result } = serde_json::from_str(text).ok()?;

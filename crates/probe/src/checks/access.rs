@@ -9,7 +9,7 @@ use super::run::Run;
 use super::task::cancel_what_runs;
 use crate::call::{Call, Method, new_id};
 use crate::client::Client;
-use crate::intruder::{Intruder, with_false_credentials};
+use crate::intruder::{Intruder, impostors};
 use crate::model::State;
 use crate::reply::{FaultType, Reply};
 use a2a_evidence_core::rules::live;
@@ -22,56 +22,61 @@ struct Tally {
     refused: usize,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Reception {
+    Served,
+    Refused,
+    /// A real task was said not to exist.
+    Hidden,
+    Crashed,
+    Unclear,
+}
+
 pub async fn check(run: &mut Run<'_>, client: &Client<'_>, message: Option<&str>) {
-    let declared = run.declared;
-    if declared.guard == Guard::None {
-        return run.skip(
-            &[&live::AUTH_ENFORCED, &live::AUTH_VERIFIED, &live::AUTH_HIDES_TASKS],
-            "The card lets some callers in without credentials.",
-        );
-    }
-    let nobody = Intruder { how: "without credentials", client: client.anonymous() };
-    let impostors = with_false_credentials(client, declared);
+    let (declared, task) = (run.declared, run.task.clone());
+    let (nobody, impostors) = (Intruder::without_credentials(client), impostors(client, declared));
     let (mut without, mut with_false) = (Tally::default(), Tally::default());
-    for call in guarded_calls(declared, client, message, run.task.as_deref()) {
-        // Its own check asks for the extended card without credentials.
-        let is_open = match call.method {
-            Method::GetExtendedAgentCard => run.has_failed(&live::EXTENDED_PROTECTED),
-            _ => without.is_served(&nobody, &call, run.task.as_deref()).await,
-        };
-        for impostor in impostors.iter().filter(|_| !is_open) {
-            if with_false.is_served(impostor, &call, run.task.as_deref()).await {
+    for (call, is_promised) in calls(declared, client, message, task.as_deref()) {
+        // What the card leaves open, the agent may still guard. Then it must not take false credentials there.
+        if !is_promised && impostors.is_empty() {
+            continue;
+        }
+        let reception = receive(&nobody, &call, task.as_deref()).await;
+        if is_promised {
+            without.add(client, &call, &nobody, reception);
+        }
+        let is_shut = matches!(reception, Reception::Refused | Reception::Hidden);
+        for impostor in impostors.iter().filter(|_| is_shut || (is_promised && reception != Reception::Served)) {
+            let reception = receive(impostor, &call, task.as_deref()).await;
+            with_false.add(client, &call, impostor, reception);
+            if reception == Reception::Served {
                 break;
             }
         }
     }
     // An intruder may have been let in to start a task, and not to cancel it.
     cancel_what_runs(client).await;
-    run.conclude(&live::AUTH_ENFORCED, without.judged("No answer to a request without credentials shows either."));
+    if declared.guard == Guard::None {
+        run.skip(
+            &[&live::AUTH_ENFORCED, &live::AUTH_HIDES_TASKS],
+            "The card lets some callers in without credentials.",
+        );
+    } else {
+        run.conclude(&live::AUTH_ENFORCED, without.judged("No answer to a request without credentials shows either."));
+    }
     let unknown = if impostors.is_empty() {
         "The card names no credential that could be falsified."
     } else {
         "No answer to a false credential shows either."
     };
     run.conclude(&live::AUTH_VERIFIED, with_false.judged(unknown));
-    if let Some(task) = run.task.clone().filter(|_| without.served.is_empty()) {
+    if let Some(task) = task.filter(|_| declared.guard != Guard::None && without.served.is_empty()) {
         run.record(&live::AUTH_HIDES_TASKS, hides(&nobody.client, &task).await);
     }
 }
 
-/// None of them starts anything, apart from the sends.
-fn guarded_calls(declared: &Declared, client: &Client, message: Option<&str>, task: Option<&str>) -> Vec<Call> {
-    let sends =
-        [Some(Method::SendMessage), declared.streaming.then_some(Method::SendStreamingMessage)].into_iter().flatten();
-    let sends = sends.filter_map(|method| {
-        Some(Call::send(method, message.filter(|_| declared.guard != Guard::AllButSends)?, false))
-    });
-    let of_our_task =
-        task.map(|task| Call::on_task(Method::GetTask, task)).filter(|_| declared.guard != Guard::AllButSends);
-    // Skills are used by sends, so where those can be tried they decide.
-    if declared.guard == Guard::EverySkill && message.is_some() {
-        return sends.chain(of_our_task).collect();
-    }
+/// Each call, and whether the card promises to guard it. None of them starts anything, apart from the sends.
+fn calls(declared: &Declared, client: &Client, message: Option<&str>, task: Option<&str>) -> Vec<(Call, bool)> {
     let unknown = new_id();
     let mut calls = vec![Call::on_task(Method::GetTask, &unknown), Call::on_task(Method::CancelTask, &unknown)];
     calls.extend(
@@ -81,36 +86,62 @@ fn guarded_calls(declared: &Declared, client: &Client, message: Option<&str>, ta
     );
     calls.extend(declared.streaming.then(|| Call::on_task(Method::SubscribeToTask, &unknown)));
     calls.extend(declared.push.then(push::calls_on_an_unknown_task).into_iter().flatten());
-    calls.extend(declared.extended_card.then(|| Call::new(Method::GetExtendedAgentCard, json!({}))));
-    calls.into_iter().chain(of_our_task).chain(sends).collect()
+    // Skills are used by sends, so where those can be tried they decide.
+    let guards_reads = match declared.guard {
+        Guard::EverySkill => message.is_none(),
+        guard => guard != Guard::None,
+    };
+    let mut calls = Vec::from_iter(calls.into_iter().map(|call| (call, guards_reads)));
+    // Its own check demands that the extended card is refused without credentials.
+    calls.extend(declared.extended_card.then(|| (Call::new(Method::GetExtendedAgentCard, json!({})), false)));
+
+    let guards_work = matches!(declared.guard, Guard::EverySkill | Guard::Everything);
+    let on_a_task = [Method::GetTask, Method::CancelTask, Method::SubscribeToTask];
+    let work = (on_a_task.into_iter().filter_map(|method| Some(Call::on_task(method, task?)))).chain(
+        [Method::SendMessage, Method::SendStreamingMessage]
+            .into_iter()
+            .filter_map(|method| Some(Call::send(method, message?, false))),
+    );
+    calls.extend(work.filter(|call| declared.streaming || !call.method.is_stream()).map(|call| (call, guards_work)));
+    calls
+}
+
+async fn receive(Intruder { client, .. }: &Intruder<'_>, call: &Call, our_task: Option<&str>) -> Reception {
+    let reply = client.call(call).await;
+    if call.method.is_send() {
+        cancel_what_runs(client).await;
+    }
+    let is_about_our_task = our_task.is_some_and(|task| call.params["id"] == task);
+    match &reply {
+        _ if reply.may_refuse_access() => Reception::Refused,
+        Reply::Result(answer) => match client.channel.wire_form().state_in(&answer.json()) {
+            // Section 7.6 lets an agent ask for credentials inside a task.
+            Some(State::AuthRequired | State::Rejected) if call.method.is_send() => Reception::Refused,
+            _ => Reception::Served,
+        },
+        _ if reply.is_a_server_error() => Reception::Crashed,
+        _ => match reply.kind() {
+            Some(FaultType::TaskNotFound) if is_about_our_task => Reception::Hidden,
+            // To say that a task is unknown, or has ended, is to serve the request.
+            Some(FaultType::TaskNotFound) => Reception::Served,
+            Some(FaultType::NotCancelable) if is_about_our_task => Reception::Served,
+            _ => Reception::Unclear,
+        },
+    }
 }
 
 impl Tally {
-    async fn is_served(
-        &mut self,
-        Intruder { how, client }: &Intruder<'_>,
-        call: &Call,
-        our_task: Option<&str>,
-    ) -> bool {
-        let reply = client.call(call).await;
-        let state =
-            if let Reply::Result(answer) = &reply { client.channel.wire_form().state_in(&answer.json()) } else { None };
-        // Section 7.6 lets an agent ask for credentials inside a task.
-        let is_refused = reply.may_refuse_access()
-            || (call.method.is_send() && matches!(state, Some(State::AuthRequired | State::Rejected)));
-        // To say that a task is unknown is to serve the request, unless the task is real and is being hidden.
-        let has_looked =
-            reply.kind() == Some(FaultType::TaskNotFound) && our_task.is_none_or(|task| call.params["id"] != task);
-        let is_served = !is_refused && (matches!(reply, Reply::Result(..)) || has_looked);
-        self.refused += usize::from(is_refused);
-        let name = format!("`{}`", client.channel.name_of(call.method));
-        if is_served && self.served.iter().all(|(known, _)| *known != name) {
-            self.served.push((name, how));
+    fn add(&mut self, client: &Client, call: &Call, Intruder { how, .. }: &Intruder, reception: Reception) {
+        let (name, ledger) = (format!("`{}`", client.channel.name_of(call.method)), &client.channel.ledger);
+        match reception {
+            Reception::Served if self.served.iter().all(|(known, _)| *known != name) => self.served.push((name, how)),
+            Reception::Refused => self.refused += 1,
+            Reception::Crashed if ledger.server_errors().get(&call.method) == Some(&None) => ledger.note(
+                &live::ERROR_STATUS,
+                Some(format!("{name} works, but {how} it gets a server error in place of a refusal.")),
+            ),
+            _ => {}
         }
-        if call.method.is_send() {
-            cancel_what_runs(client).await;
-        }
-        is_served
     }
 
     fn judged(&self, unknown: &str) -> Judged {

@@ -4,7 +4,7 @@
 
 use super::declared::Guard;
 use super::run::Judged::{Fail, Pass, Skip};
-use super::run::{Run, expect};
+use super::run::{NEEDS_AN_EXTENSION, Run, expect};
 use crate::call::{Call, Method, new_id};
 use crate::client::Client;
 use crate::interface::Version;
@@ -53,7 +53,7 @@ pub async fn check<'a>(run: &mut Run<'a>, guesses: Vec<Client<'a>>) -> Entry<'a>
         return Entry::LockedOut(client, obstacle);
     }
     if reply.kind() == Some(FaultType::ExtensionRequired) {
-        return Entry::Failed("The agent requires an extension that the prober lacks.".into());
+        return Entry::Failed(NEEDS_AN_EXTENSION.into());
     }
     let could_speak = match &reply {
         Reply::Error(fault) => !matches!(fault.kind, FaultType::MethodNotFound | FaultType::VersionUnsupported),

@@ -1,5 +1,6 @@
 //! What the card promises.
 
+use crate::papers::KeyPlace;
 use a2a_evidence_core::card::Card;
 use a2a_evidence_core::card::security::{Definition, definitions, requirements};
 use a2a_evidence_core::json::Json;
@@ -14,12 +15,13 @@ pub struct Declared {
     pub extended_card: bool,
     pub requires_an_extension: bool,
     pub takes_any_media_type: bool,
+    pub takes_text: bool,
     pub guard: Guard,
     pub has_schemes: bool,
     pub mentions_mutual_tls: bool,
-    /// A client certificate alone meets one of its requirements.
-    pub certificate_suffices: bool,
     pub key_places: Vec<KeyPlace>,
+    /// Each way to meet the requirements of the card or of a skill.
+    alternatives: Vec<Vec<KeyPlace>>,
     pub metadata: Vec<Metadata>,
 }
 
@@ -33,15 +35,6 @@ pub enum Guard {
     /// The card requires them, but one of its skills does not.
     AllButSends,
     Everything,
-}
-
-/// Where a scheme's credential travels.
-pub enum KeyPlace {
-    /// With this HTTP scheme.
-    Authorization(String),
-    Header(String),
-    Cookie(String),
-    Query(String),
 }
 
 /// A document that describes an authorization server.
@@ -61,9 +54,11 @@ impl Declared {
                 .take(MOST_SCHEMES)
                 .filter_map(|scheme| Some((&*scheme.name, definitions(&scheme.value).next()?)))
         };
-        let is_mutual_tls =
-            |name: &str| schemes().any(|(own, scheme)| own == name && scheme.wrapper.name == "mtlsSecurityScheme");
-        let mut alternatives = card.requirement_owners().flat_map(requirements);
+        let places = Vec::from_iter(schemes().filter_map(|(name, scheme)| Some((name, key_place(scheme)?))));
+        let places_of = |is_wanted: &dyn Fn(&str) -> bool| {
+            distinct(places.iter().filter(|(name, _)| is_wanted(name)).map(|(_, place)| place.clone()))
+        };
+        let alternatives = card.requirement_owners().flat_map(requirements);
         let modes = card
             .skills()
             .iter()
@@ -81,6 +76,12 @@ impl Declared {
             takes_any_media_type: modes
                 .filter_map(Json::as_str)
                 .any(|mode| ["*/*", "application/*", "application/octet-stream", "file"].contains(&mode)),
+            takes_text: card
+                .root
+                .field_items("defaultInputModes")
+                .iter()
+                .filter_map(Json::as_str)
+                .any(|mode| ["text/plain", "text", "text/*", "*/*"].contains(&mode)),
             guard: match card.anonymous_access() {
                 None if card.requires_credentials() => Guard::Everything,
                 None => Guard::EverySkill,
@@ -89,10 +90,25 @@ impl Declared {
             },
             has_schemes: !card.schemes().is_empty(),
             mentions_mutual_tls: card.declares_mutual_tls(),
-            certificate_suffices: alternatives.any(|one| one.schemes.iter().all(|entry| is_mutual_tls(&entry.name))),
-            key_places: schemes().filter_map(|(_, scheme)| key_place(scheme)).collect(),
+            key_places: places_of(&|_| true),
+            alternatives: distinct(
+                alternatives.map(|one| places_of(&|name| one.schemes.iter().any(|entry| entry.name == name))),
+            ),
             metadata: schemes().filter_map(|(_, scheme)| metadata(scheme)).collect(),
         }
+    }
+
+    /// Whether credentials in these places meet one of the requirements.
+    pub fn admits(&self, shown: &[KeyPlace]) -> bool {
+        self.alternatives.iter().any(|needed| needed.iter().all(|place| shown.contains(place)))
+    }
+
+    /// For each requirement of several schemes: one of them, and the others, which must not be enough.
+    pub fn parts_that_fall_short(&self) -> impl Iterator<Item = (&KeyPlace, Vec<KeyPlace>)> {
+        let parts = self.alternatives.iter().flat_map(|needed| {
+            needed.iter().map(|one| (one, Vec::from_iter(needed.iter().filter(|other| *other != one).cloned())))
+        });
+        parts.filter(|(_, rest)| !rest.is_empty() && !self.admits(rest))
     }
 
     /// A capability is checked to be there or to be refused, never both.
@@ -104,10 +120,25 @@ impl Declared {
     }
 }
 
+/// For few kinds of item: there are at most 256 sets of `MOST_SCHEMES` places.
+fn distinct<T: PartialEq>(items: impl Iterator<Item = T>) -> Vec<T> {
+    items.fold(Vec::new(), |mut kept, item| {
+        if !kept.contains(&item) {
+            kept.push(item);
+        }
+        kept
+    })
+}
+
 fn key_place(scheme: Definition) -> Option<KeyPlace> {
     let text = |name| scheme.body.field_str(name).filter(|text| text.len() <= 128).map(str::to_owned);
     match (scheme.wrapper.name, scheme.key_location().and_then(Json::as_str)) {
-        ("httpAuthSecurityScheme", _) => text("scheme").map(KeyPlace::Authorization),
+        // Many servers know these two only as they are usually spelled.
+        ("httpAuthSecurityScheme", _) => text("scheme").map(|scheme| {
+            let usual = ["Bearer", "Basic"].into_iter().find(|usual| usual.eq_ignore_ascii_case(&scheme));
+            KeyPlace::Authorization(usual.map_or(scheme, str::to_owned))
+        }),
+        ("mtlsSecurityScheme", _) => Some(KeyPlace::Certificate),
         ("oauth2SecurityScheme" | "openIdConnectSecurityScheme", _) => {
             Some(KeyPlace::Authorization("Bearer".to_owned()))
         }

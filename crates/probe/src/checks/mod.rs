@@ -17,7 +17,7 @@ mod task;
 mod turns;
 
 pub use bindings::compare_bindings;
-pub use declared::{Declared, KeyPlace};
+pub use declared::Declared;
 pub use metadata::check as check_metadata;
 pub use run::Run;
 
@@ -65,6 +65,7 @@ pub async fn run<'a>(
     let client_at = |url: &Url| {
         let mut client = Client::new(Plan { url: url.clone(), ..plan.clone() }, route, target, &options.access);
         (client.channel.ledger, client.channel.wire.turn) = (run.ledger.clone(), turn.clone());
+        client.channel.wire.place_keys(&declared.key_places);
         client
     };
     let guesses = std::iter::once(&plan.url).chain(&plan.other_url).map(client_at).collect();
@@ -73,6 +74,7 @@ pub async fn run<'a>(
         Entry::LockedOut(client, obstacle) => {
             capabilities::check_extended_card_is_protected(&mut run, &client).await;
             access::check(&mut run, &client, options.message.as_deref()).await;
+            task::name_what_is_left(&mut run);
             obstacle
         }
         Entry::Admitted(mut client) => {
@@ -102,5 +104,6 @@ async fn check_inside(run: &mut Run<'_>, client: &Client<'_>, options: &Options)
         task::cancel_what_runs(client).await;
     }
     access::check(run, client, options.message.as_deref()).await;
+    task::name_what_is_left(run);
     obstacle
 }

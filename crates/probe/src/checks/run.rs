@@ -13,6 +13,8 @@ use a2a_evidence_core::rules::{Rule, live};
 use std::sync::Arc;
 use tokio::time::Instant;
 
+pub const NEEDS_AN_EXTENSION: &str = "The agent requires an extension. Give its URI in the header `A2A-Extensions`.";
+
 pub enum Judged {
     Pass(String),
     Fail(String),
@@ -33,9 +35,7 @@ impl Judged {
 pub fn unexpected(reply: &Reply) -> Judged {
     match reply {
         Reply::Unauthorized { .. } => Skip(format!("This needs other credentials. {}", reply.describe())),
-        _ if reply.kind() == Some(FaultType::ExtensionRequired) => {
-            Skip("The agent requires an extension that the prober lacks.".into())
-        }
+        _ if reply.kind() == Some(FaultType::ExtensionRequired) => Skip(NEEDS_AN_EXTENSION.into()),
         _ => Fail(reply.describe()),
     }
 }
@@ -126,6 +126,14 @@ impl Run<'_> {
         let duration_ms = std::mem::replace(&mut self.mark, Instant::now()).elapsed().as_millis() as u64;
         self.observed.retain(|earlier| earlier.id != check.id);
         self.observed.push(Observed { id: check.id.to_owned(), status, detail, duration_ms });
+    }
+
+    /// Adds to what is said of a check, whatever came of it.
+    pub fn remark(&mut self, check: &Rule, sentence: &str) {
+        match self.observed.iter_mut().find(|observed| observed.id == check.id) {
+            Some(observed) => observed.detail = format!("{} {sentence}", observed.detail),
+            None => self.write(check, Skip(sentence.to_owned())),
+        }
     }
 
     pub fn has_recorded(&self, check: &Rule) -> bool {

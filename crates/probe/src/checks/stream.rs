@@ -20,6 +20,7 @@ pub const LINGER: Duration = Duration::from_secs(2);
 struct Seen {
     events: usize,
     task: Option<String>,
+    context: String,
     state: Option<State>,
     is_lone_message: bool,
 }
@@ -34,9 +35,13 @@ impl Seen {
         let is_foreign = self.task.is_some() && event.task_id().is_some_and(|id| Some(id) != self.task.as_deref());
         self.events += 1;
         self.task = self.task.take().or(event.task_id().map(str::to_owned));
+        if is_first {
+            event.context().clone_into(&mut self.context);
+        }
+        let is_elsewhere = !self.context.is_empty() && !["", &self.context].contains(&event.context());
         match event {
-            // Section 11.7 allows a last copy of the task.
-            Event::Task(task) if was_over && !is_foreign && self.state == Some(task.state) => {}
+            // Section 11.7 allows a last copy of the task. One that ended at once may still get its update.
+            _ if was_over && !is_foreign && self.state.is_some() && self.state == event.state() => {}
             _ if was_over => return Err("An event follows the stream's last one.".into()),
             _ if is_foreign => return Err("An event is about another task.".into()),
             Event::Status { .. } | Event::Artifact { .. } if is_first && is_v1 => {
@@ -44,6 +49,7 @@ impl Seen {
             }
             Event::Message { .. } if !is_first && is_v1 => return Err("A message comes inside a task's stream.".into()),
             Event::Message { .. } => self.is_lone_message = is_first,
+            _ if is_elsewhere => return Err("An event names another context than its task's.".into()),
             _ => self.state = event.state().or(self.state),
         }
         Ok(())

@@ -5,6 +5,7 @@ use super::run::{Run, unexpected};
 use super::{contact, listing, push, subscribers, turns};
 use crate::call::{Call, Method};
 use crate::client::Client;
+use crate::ledger::Fate;
 use crate::model::{Event, State, Task};
 use crate::options::Options;
 use crate::reply::{FaultType, Reply};
@@ -23,13 +24,17 @@ pub async fn check(run: &mut Run<'_>, client: &Client<'_>, text: &str, options: 
     let reply = client.call(&Call::send(Method::SendMessage, text, false)).await;
     let (sent, send_time) = (started_by(client, &reply), started.elapsed());
     contact::recheck_admission(run, client, &reply);
-    turns::check_extension(run, &reply);
+    turns::check_extension(run, client, &reply);
     let first = match sent {
         Ok(Event::Task(task)) => task,
         Ok(_) => {
             run.record(&live::SEND, Pass("The agent answered with a message.".into()));
             turns::check_without_a_task(run, client, text).await;
             return "The agent answered without a task.";
+        }
+        Err(_) if run.declared.takes_text && reply.kind() == Some(FaultType::ContentTypeUnsupported) => {
+            run.record(&live::SEND, Fail(format!("The card lists plain text as an input. {}", reply.describe())));
+            return "No task was started.";
         }
         Err(judged) => {
             run.record(&live::SEND, judged);
@@ -91,8 +96,17 @@ fn is_immediate(client: &Client, task: &Task, extra_time: Duration) -> Judged {
 
 /// Cancels each task that a send has started and that is not known to have ended, whatever comes of it.
 pub async fn cancel_what_runs(client: &Client<'_>) {
-    for id in client.channel.ledger.running_tasks() {
+    for id in client.channel.ledger.tasks(Fate::Running) {
         client.call(&Call::on_task(Method::CancelTask, &id).as_cleanup()).await;
+    }
+}
+
+/// Someone must be able to find the tasks that the probe could not stop.
+pub fn name_what_is_left(run: &mut Run) {
+    let left = [Fate::Running, Fate::Kept].into_iter().flat_map(|fate| run.ledger.tasks(fate));
+    let names = Vec::from_iter(left.map(|id| quote(&id))).join(", ");
+    if !names.is_empty() {
+        run.remark(&live::CANCEL, &format!("These tasks could not be cancelled, and may still be running: {names}."));
     }
 }
 

@@ -24,10 +24,13 @@ fn refused(client: &Client, reply: &Reply, proper: FaultType) -> Judged {
     )
 }
 
-/// The prober activates no extension.
-pub fn check_extension(run: &mut Run, first_send: &Reply) {
+/// The prober activates no extension of its own accord.
+pub fn check_extension(run: &mut Run, client: &Client, first_send: &Reply) {
     let judged = match first_send {
         _ if !run.declared.requires_an_extension => Skip("The card requires no extension.".into()),
+        _ if client.channel.wire.papers().headers.keys().any(|name| name.as_str().ends_with("a2a-extensions")) => {
+            Skip("Every request names extensions.".into())
+        }
         Reply::Result(..) => Fail("The card requires an extension, and a message without it was taken.".into()),
         _ if first_send.could_be(FaultType::ExtensionRequired) => Pass(first_send.describe()),
         _ => Skip(first_send.describe()),

@@ -87,6 +87,15 @@ fn send(exchange: &Exchange, tasks: &mut Tasks) -> Reply {
         }
         "none, requiring an extension" => return exchange.error(-32008),
         "send" if !is_streamed => return exchange.error(INTERNAL),
+        "refused text" if !is_streamed => return exchange.error(-32005),
+        "a message without its context"
+            if !is_streamed
+                && named_context.is_none()
+                && sent["taskId"].is_null()
+                && sent["parts"][0]["text"].is_string() =>
+        {
+            return exchange.result(json!({"message": patched(message(), json!({"contextId": null}))}));
+        }
         "a refused send" => return Reply::status(403),
         "a busy agent" if !is_streamed => return Reply::status(503),
         "a flood of values" => {
@@ -148,6 +157,7 @@ fn stream(exchange: &Exchange, task: Task, tasks: &mut Tasks) -> Reply {
         "a flood of events" => return exchange.events(&[vec![started], vec![artifact; 10_000]].concat()),
         "a flood of bytes" => return exchange.events(&[started]).endless(),
         "an update without its context" => _ = done["statusUpdate"].as_object_mut().unwrap().remove("contextId"),
+        "an update in another context" => done["statusUpdate"]["contextId"] = json!("another"),
         "a time in words" => done["statusUpdate"]["status"]["timestamp"] = json!("yesterday"),
         _ => {}
     }
@@ -156,6 +166,7 @@ fn stream(exchange: &Exchange, task: Task, tasks: &mut Tasks) -> Reply {
         "stream-order" => exchange.events(&[started, done, artifact]),
         "a message in a stream" => exchange.events(&[started, json!({"message": message()}), done]),
         "stream-termination" => exchange.events(&[started, artifact, done]).left_open(),
+        "none, with an update of a task that ended at once" => exchange.events(&[ended.event(), done]),
         "none, with a last snapshot" => exchange.events(&[started, artifact, done, ended.event()]),
         _ => exchange.events(&[started, artifact, done]),
     }

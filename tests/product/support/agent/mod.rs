@@ -15,6 +15,8 @@ use tasks::Tasks;
 /// A JWT, so that the prober can break its signature.
 pub const TOKEN: &str = "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiJ0ZXN0In0.YWdlbnQtc2VjcmV0";
 
+pub const KEY: &str = "sk-9f3kQ2x7Lm0Zr8Tw";
+
 /// Declares every capability and requires `TOKEN`, unless the fault is about an undeclared one.
 pub fn agent(fault: &'static str) -> Server {
     rationed_agent(fault, |_| true)
@@ -68,6 +70,16 @@ fn card_of(server: &Server, fault: &str) -> Value {
                 skill["securityRequirements"] = requirements.clone();
             }
         }
+        "an optional token, unchecked" => card["securityRequirements"] = json!([{"schemes": {}}]),
+        _ if fault.contains("key") => {
+            let location = ["query", "cookie"].into_iter().find(|place| fault.contains(place)).unwrap_or("header");
+            card["securitySchemes"]["key"] = json!({"apiKeySecurityScheme": {"location": location, "name": "sid"}});
+            let ways = card["securityRequirements"].as_array_mut().unwrap();
+            match fault {
+                _ if fault.contains("and a key") => ways[0]["schemes"]["key"] = json!({"list": []}),
+                _ => ways.push(json!({"schemes": {"key": {"list": []}}})),
+            }
+        }
         "auth-metadata" | "none, with OAuth" => {
             let flows = json!({"clientCredentials": {"tokenUrl": server.url("/token"), "scopes": {"read": "Reads."}}});
             card["securitySchemes"]["oauth"] =
@@ -84,7 +96,25 @@ fn card_of(server: &Server, fault: &str) -> Value {
 fn refusal(exchange: &Exchange, tasks: &Tasks) -> Option<Reply> {
     let token = exchange.request.headers.get("authorization").and_then(|value| value.strip_prefix("Bearer "));
     let claims = |token: &str| token.split('.').nth(1).map(str::to_owned);
+    let header = |name: &str| exchange.request.headers.get(name).map(String::as_str);
+    let cookie = header("cookie").and_then(|cookies| cookies.split("; ").find_map(|pair| pair.strip_prefix("sid=")));
     let is_admitted = match (exchange.fault, exchange.method()) {
+        ("none, with a key in the query", _) => exchange.request.path.ends_with(&format!("?sid={KEY}")),
+        ("none, with a key in a cookie", _) => cookie == Some(KEY),
+        ("none, with a token or a key", _) => token == Some(TOKEN) || header("sid") == Some(KEY),
+        ("none, with a token and a key", _) => token == Some(TOKEN) && header("sid") == Some(KEY),
+        ("any key in a cookie", _) => cookie.is_some(),
+        ("a token or any key", _) => token.map_or(header("sid").is_some(), |token| token == TOKEN),
+        ("a token and a key, unchecked", _) => token == Some(TOKEN) && header("sid").is_some(),
+        ("a token and a key, not demanded", _) => token == Some(TOKEN) && header("sid").is_none_or(|key| key == KEY),
+        ("any key of the right shape", _) => {
+            header("sid").is_some_and(|key| key.starts_with("sk-") && key.len() == KEY.len())
+        }
+        ("any password", _) => header("authorization").is_some_and(|value| value.starts_with("Basic YWxpY2U6")),
+        ("an optional token, unchecked", method) => method != "GetExtendedAgentCard" || token.is_some(),
+        ("a task that anyone can cancel", "CancelTask") if tasks.has(exchange.task_id()) => true,
+        ("a send that is open, and cannot be stopped", "SendMessage") => true,
+        ("an accepted JWT without a signature", _) => token.is_some_and(|token| token == TOKEN || token.ends_with('.')),
         ("none, open to all", _) => true,
         ("credentials-accepted", _) => false,
         ("auth-enforced" | "unguarded skills", method) if method != "GetExtendedAgentCard" => true,
@@ -103,6 +133,7 @@ fn refusal(exchange: &Exchange, tasks: &Tasks) -> Option<Reply> {
         "none, guarding each skill" if !is_admitted && tasks.has(exchange.task_id()) => {
             return Some(exchange.error(-32001));
         }
+        "a crash in place of a refusal" => 500,
         _ => 401,
     };
     (!is_admitted).then(|| Reply::status(status))
