@@ -2,6 +2,8 @@
 
 mod attestation;
 mod choice;
+#[cfg(feature = "postgres")]
+mod copy_data;
 mod credentials;
 mod diff;
 mod earlier;
@@ -83,6 +85,9 @@ enum Command {
     /// Run the web scanner and the monitor
     #[cfg(feature = "serve")]
     Serve(Box<serve::Arguments>),
+    /// Copy a service's data folder into PostgreSQL
+    #[cfg(feature = "postgres")]
+    CopyData(copy_data::Arguments),
     /// List the rules
     Rules(reference::RulesArguments),
     /// Show one rule, with a bad and a good example
@@ -96,6 +101,15 @@ enum Command {
     Man { folder: std::path::PathBuf },
 }
 
+/// Anywhere else than where it belongs, an error would repeat its password.
+fn has_a_stray_database_url() -> bool {
+    let arguments = Vec::from_iter(std::env::args_os().map(|argument| argument.to_string_lossy().into_owned()));
+    arguments.windows(2).any(|pair| {
+        let is_in_place = pair[0] == "--database" || pair[1].starts_with("--database=");
+        !is_in_place && (pair[1].contains("postgres://") || pair[1].contains("postgresql://"))
+    })
+}
+
 fn run() -> Result<Exit> {
     // Before clap, whose errors repeat arguments. The second form is the start of PEM in base64.
     let is_key = |argument: std::ffi::OsString| {
@@ -104,6 +118,9 @@ fn run() -> Result<Exit> {
     };
     if std::env::args_os().any(is_key) {
         return refuse("an argument holds a key; give the path of the key file");
+    }
+    if has_a_stray_database_url() {
+        return refuse("an argument holds a database URL; give it with --database, or in A2A_EVIDENCE_DATABASE_URL");
     }
     match Cli::parse().command {
         Command::Scan(arguments) => scan::run(*arguments),
@@ -119,6 +136,8 @@ fn run() -> Result<Exit> {
         Command::Sign(arguments) => publish::sign(arguments),
         #[cfg(feature = "serve")]
         Command::Serve(arguments) => serve::run(*arguments),
+        #[cfg(feature = "postgres")]
+        Command::CopyData(arguments) => copy_data::run(arguments),
         Command::Rules(arguments) => reference::rules(arguments),
         Command::Explain { rule } => reference::explain(&rule),
         Command::Completions { shell } => reference::completions(Cli::command(), shell),

@@ -2,12 +2,12 @@
 
 use super::logging;
 use super::options::{parse_seconds, variable};
-use super::outcome::Exit;
+use super::outcome::{Exit, refuse};
 use super::output::print;
 use super::runtime::block_on;
 use a2a_evidence_net::Network;
 use a2a_evidence_net::load::{load_policy, load_roots};
-use a2a_evidence_server::{AdmissionLimits, AgentsFile, Config, Server, Standards};
+use a2a_evidence_server::{AdmissionLimits, AgentsFile, Config, Server, Standards, Storage};
 use anyhow::Result;
 use clap::{Args, value_parser};
 use ipnet::IpNet;
@@ -15,6 +15,9 @@ use std::net::{IpAddr, SocketAddr};
 use std::num::NonZero;
 use std::path::PathBuf;
 use std::time::Duration;
+
+pub const DATABASE_VARIABLE: &str = "A2A_EVIDENCE_DATABASE_URL";
+pub const USUAL_FOLDER: &str = "a2a-evidence-data";
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -27,8 +30,11 @@ pub struct Arguments {
     #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:8090", value_parser = parse_address)]
     listen: SocketAddr,
     /// Where the database is kept
-    #[arg(long, value_name = "FOLDER", default_value = "a2a-evidence-data")]
+    #[arg(long, value_name = "FOLDER", default_value = USUAL_FOLDER)]
     data: PathBuf,
+    /// Use PostgreSQL in place of that folder, so that several replicas can serve as one
+    #[arg(long, value_name = "URL", env = DATABASE_VARIABLE, hide_env_values = true)]
+    database: Option<String>,
     /// Also trust the certificates in this PEM file; repeatable
     #[arg(long, value_name = "FILE")]
     ca_cert: Vec<PathBuf>,
@@ -45,7 +51,7 @@ pub struct Arguments {
     #[arg(long, short)]
     verbose: bool,
 
-    /// Visitors' inspections at once
+    /// Visitors' inspections at once, on each replica
     #[arg(long, value_name = "N", default_value = "4", help_heading = "Visitors")]
     max_concurrent: NonZero<u32>,
     /// Visitors' inspections a minute, in all
@@ -86,16 +92,30 @@ fn parse_named(text: &str) -> Result<(String, PathBuf), &'static str> {
     }
 }
 
+fn storage(folder: PathBuf, database: Option<&str>) -> Result<Storage> {
+    match database {
+        None => Ok(Storage::Folder(folder)),
+        #[cfg(feature = "postgres")]
+        Some(url) => Ok(Storage::Postgres(a2a_evidence_server::DatabaseUrl::parse(url)?.into())),
+        #[cfg(not(feature = "postgres"))]
+        Some(_) => refuse("this a2a-evidence was built without the feature `postgres`"),
+    }
+}
+
 pub fn run(arguments: Arguments) -> Result<Exit> {
+    let storage = storage(arguments.data, arguments.database.as_deref())?;
     let named = arguments.policy.into_iter().map(|(name, path)| Ok((name, load_policy(&path)?)));
     let standards = Standards::new(named.collect::<Result<_>>()?, arguments.lock)?;
     let agents = arguments.agents.map(|path| AgentsFile::read(&path, &standards)).transpose()?;
     let mut network = Network::default();
     (network.roots, network.timeout) = (load_roots(&arguments.ca_cert)?, arguments.timeout);
     let given_token = variable("A2A_EVIDENCE_TOKEN").map(|token| token.trim().to_owned());
+    if given_token.is_none() && arguments.database.is_some() {
+        return refuse("with a database, set A2A_EVIDENCE_TOKEN to the same token for every replica");
+    }
     let token = given_token.clone().unwrap_or_else(a2a_evidence_server::unguessable);
     let config = Config {
-        data: arguments.data,
+        storage,
         token: token.clone(),
         network: network.into(),
         standards,

@@ -41,6 +41,8 @@ mod probing;
 mod properties;
 mod publishing;
 mod reaching;
+#[cfg(feature = "postgres")]
+mod replicas;
 mod resuming;
 mod rule_engine;
 mod rule_examples;

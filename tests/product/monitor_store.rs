@@ -1,5 +1,6 @@
 //! The monitor's storage: its formats, its bounds and its faults.
 
+use crate::support::database::*;
 use crate::support::monitor::*;
 use crate::support::service::*;
 use crate::support::*;
@@ -9,7 +10,7 @@ use crate::support::*;
 fn a_database_of_format_1_opens_whole() {
     let sandbox = Sandbox::new();
     sandbox.write("data/a2a-evidence.db", std::fs::read(repository("tests/stored/service-v1.db")).unwrap());
-    let db = rusqlite::Connection::open(sandbox.path("data/a2a-evidence.db")).unwrap();
+    let db = sqlite(&sandbox);
     let (id, report): (String, String) =
         db.query_one("SELECT id, report FROM reports", (), |row| row.try_into()).unwrap();
     let bundles = [1, 2, 3].map(|id| {
@@ -18,10 +19,10 @@ fn a_database_of_format_1_opens_whole() {
     // Its agent is a loopback port that is not ours now, so it is made to hang here instead.
     let silent = Server::http();
     silent.reply(CARD_PATH, Reply::never()).reply("/", Reply::never());
-    let sql = "UPDATE agents SET settings = json_set(settings, '$.url', ?1, '$.webhook', ?1), state = json_set(state, '$.lastCheck.ts', 1)";
-    db.execute(sql, [silent.url("/")]).unwrap();
+    let update = "UPDATE agents SET settings = json_set(settings, '$.url', ?1, '$.webhook', ?1), state = json_set(state, '$.lastCheck.ts', 1)";
+    db.execute(update, [silent.url("/")]).unwrap();
     drop(db);
-    let service = Service::start(serve(&sandbox, "--timeout 600"));
+    let service = Service::start(serve_what_is_in_the_folder(&sandbox));
     assert_eq!(service.ask(VISITOR, &format!("GET /api/reports/{id}")).text, report);
     service.ask(VISITOR, &format!("GET /r/{id}")).is(200).says("The card");
     service.ask(OPERATOR, &format!("GET {AGENTS}")).has_the_schema("Agent").says("\"status\":\"unknown\"");
@@ -37,11 +38,17 @@ fn a_database_of_format_1_opens_whole() {
     let listed = service.ask(OPERATOR, "GET /api/reports").has_the_schema("PublishedReport").json;
     assert_eq!([&listed[0]["id"], &listed[0]["name"]], [&id, "Tide Clerk"]);
     drop(service);
-    rusqlite::Connection::open(sandbox.path("data/a2a-evidence.db"))
-        .unwrap()
-        .pragma_update(None, "user_version", 99)
-        .unwrap();
+    let is_shared = postgres_server().is_some();
+    sql(&sandbox, if is_shared { "UPDATE a2a_evidence_format SET version = 99" } else { "PRAGMA user_version = 99" });
     serve(&sandbox, "").gets_refused("a newer release wrote it");
+}
+
+/// On PostgreSQL, from a copy.
+fn serve_what_is_in_the_folder(sandbox: &Sandbox) -> Run {
+    if let Some(url) = postgres_url(sandbox) {
+        sandbox.run("copy-data --data data --database").args([url]).text().exits(0).says("Copied 1 report and 1 agent");
+    }
+    serve(sandbox, "--timeout 600")
 }
 
 fn delivery_at(server: &Server) -> Value {
@@ -49,8 +56,8 @@ fn delivery_at(server: &Server) -> Value {
 }
 
 /// A service that has checked one healthy agent, and has stopped.
-fn stopped(origin: &Server, hook: &Server) -> Sandbox {
-    let service = Service::new("");
+fn stopped(origin: &Server, hook: &Server, serve: fn(&Sandbox, &str) -> Run) -> Sandbox {
+    let service = Service::start(serve(&Sandbox::new(), ""));
     register(&service, origin.serve(CARD_PATH, &card()), hook, json!({}));
     await_health(&service, "healthy");
     service.sandbox.clone()
@@ -59,8 +66,10 @@ fn stopped(origin: &Server, hook: &Server) -> Sandbox {
 #[test]
 fn both_sides_of_a_change_outlast_a_quiet_month() {
     let (origin, hook, long) = (Server::https(), receiver(200), "Long. ".repeat(2000));
-    let sandbox = stopped(&origin, &hook);
-    database(&sandbox).execute("UPDATE bundles SET ts = ts - 40 * 86400", ()).unwrap();
+    let sandbox = stopped(&origin, &hook, serve);
+    sql(&sandbox, "UPDATE bundles SET ts = ts - 40 * 86400");
+    // The first check of a period tidies up.
+    sql(&sandbox, "DELETE FROM periods");
     origin.serve(CARD_PATH, &card_with(json!({"description": format!("{long}Before.")})));
     let service = Service::start(serve(&sandbox, ""));
     let event = await_event(&service, "card_changed");
@@ -78,11 +87,15 @@ fn both_sides_of_a_change_outlast_a_quiet_month() {
 #[test]
 fn old_checks_are_folded_and_none_is_lost() {
     let (origin, hook) = (Server::https(), receiver(200));
-    let sandbox = stopped(&origin, &hook);
-    let sql = "WITH RECURSIVE ages(age) AS (SELECT 1 UNION SELECT age + 1 FROM ages WHERE age < 5000),
-        old AS (SELECT unixepoch() - 60 - 30 * age AS ts, age NOT BETWEEN 1001 AND 1010 AS up FROM ages)
-        INSERT INTO checks (agent, ts, result) SELECT 1, ts, json_object('ts', ts, 'up', json(iif(up, 'true', 'false'))) FROM old";
-    database(&sandbox).execute(sql, ()).unwrap();
+    let sandbox = stopped(&origin, &hook, serve);
+    let old_checks = r#"WITH RECURSIVE ages(age) AS (SELECT 1 UNION SELECT age + 1 FROM ages WHERE age < 5000),
+        past AS (
+            SELECT (SELECT min(ts) FROM checks) - 30 * age AS ts,
+                CASE WHEN age BETWEEN 1001 AND 1010 THEN 'false' ELSE 'true' END AS up FROM ages
+        )
+        INSERT INTO checks (agent, ts, result) SELECT 1, ts, '{"ts": ' || ts || ', "up": ' || up || '}' FROM past"#;
+    sql(&sandbox, old_checks);
+    sql(&sandbox, "DELETE FROM periods");
     let service = Service::start(serve(&sandbox, ""));
     let checks = eventually(|| Some(history(&service, "checks")).filter(|checks| checks.len() < 130));
     let old = checks.iter().filter(|check| check["decision"].is_null());
@@ -110,8 +123,7 @@ fn a_flood_of_changes_is_bounded_and_cannot_push_out_the_first() {
         service.ask(OPERATOR, &format!("POST {AGENTS}/1/check")).is(202);
         eventually(|| (history(&service, "events").len() > seen).then_some(()));
     }
-    let bytes: u32 =
-        database(&service.sandbox).query_one("SELECT sum(length(packed)) FROM bundles", (), |row| row.get(0)).unwrap();
+    let bytes = sql(&service.sandbox, "SELECT sum(length(packed)) FROM bundles")[0];
     assert!((3 << 20..=4 << 20).contains(&bytes), "{bytes}");
     for side in ["beforeBundle", "bundle"] {
         service.ask(OPERATOR, &format!("GET /api/monitor/bundles/{}", first[side])).is(200);
@@ -137,9 +149,8 @@ fn ordinary_edits_cannot_push_out_a_security_change() {
         let skill = |id| json!({"id": format!("s{id}"), "name": "S", "tags": ["t"], "description": format!("{round} ").repeat(150)});
         change_to(card_with(json!({"skills": Vec::from_iter((0..50).map(skill))})));
     }
-    let sql = "SELECT count(*), sum(octet_length(event)) FROM events";
-    let (events, bytes): (u32, u32) = database(&service.sandbox).query_one(sql, (), |row| row.try_into()).unwrap();
-    assert!(events == 47 && bytes < 1 << 20, "{events} events in {bytes} bytes");
+    let totals = sql(&service.sandbox, "SELECT count(*), sum(octet_length(event)) FROM events");
+    assert!(totals[0] == 47 && totals[1] < 1 << 20, "{totals:?}");
     assert!(first_agent(&service)["unacknowledged"].as_u64() >= Some(2));
 }
 
@@ -158,7 +169,7 @@ fn assert_cannot_record(service: &Service, hook: &Server) {
 #[cfg(target_os = "linux")]
 #[test]
 fn a_monitor_that_cannot_write_says_so_and_recovers() {
-    let (service, origin, hook) = (Service::new(""), Server::https(), receiver(200));
+    let (service, origin, hook) = (Service::start(serve_a_folder(&Sandbox::new(), "")), Server::https(), receiver(200));
     let limit = |bytes| {
         rlimit::prlimit(service.process.id() as i32, rlimit::Resource::FSIZE, Some((bytes, rlimit::INFINITY)), None)
             .unwrap()
@@ -169,13 +180,10 @@ fn a_monitor_that_cannot_write_says_so_and_recovers() {
     limit(4096);
     assert_cannot_record(&service, &hook);
     origin.serve(CARD_PATH, &card_for("https://other.example.com/a2a"));
-    let await_requests = || {
-        let seen = origin.requests().len();
-        eventually(|| (origin.requests().len() > seen + 1).then_some(()));
-    };
-    await_requests();
+    let seen = origin.requests().len();
+    eventually(|| (origin.requests().len() > seen).then_some(()));
     origin.serve(CARD_PATH, &card());
-    await_requests();
+    std::thread::sleep(std::time::Duration::from_secs(2));
     limit(rlimit::INFINITY);
     await_health(&service, "changed");
     eventually(|| {
@@ -190,13 +198,13 @@ fn a_monitor_that_cannot_write_says_so_and_recovers() {
 #[test]
 fn a_damaged_page_is_named_and_never_passes_for_health() {
     let (origin, hook) = (Server::https(), receiver(200));
-    let sandbox = stopped(&origin, &hook);
+    let sandbox = stopped(&origin, &hook, serve_a_folder);
     let sql = "SELECT rootpage FROM sqlite_schema WHERE name = 'checks'";
-    let page: u32 = database(&sandbox).query_one(sql, (), |row| row.get(0)).unwrap();
+    let page: u32 = sqlite(&sandbox).query_one(sql, (), |row| row.get(0)).unwrap();
     let mut bytes = std::fs::read(sandbox.path("data/a2a-evidence.db")).unwrap();
     bytes[(page as usize - 1) * 4096..][..4096].fill(0xff);
     sandbox.write("data/a2a-evidence.db", bytes);
-    let service = Service::start(serve(&sandbox, ""));
+    let service = Service::start(serve_a_folder(&sandbox, ""));
     assert_cannot_record(&service, &hook);
     assert!(sandbox.read("log").contains("damage"));
 }
@@ -204,9 +212,9 @@ fn a_damaged_page_is_named_and_never_passes_for_health() {
 #[test]
 fn a_bad_row_or_an_emptied_file_is_named_at_start() {
     let (origin, hook) = (Server::https(), receiver(200));
-    let sandbox = stopped(&origin, &hook);
-    database(&sandbox).execute_batch("UPDATE agents SET state = 'x'; UPDATE checks SET result = '[]'").unwrap();
-    let service = Service::start(serve(&sandbox, ""));
+    let sandbox = stopped(&origin, &hook, serve_a_folder);
+    sqlite(&sandbox).execute_batch("UPDATE agents SET state = 'x'; UPDATE checks SET result = '[]'").unwrap();
+    let service = Service::start(serve_a_folder(&sandbox, ""));
     assert_eq!(
         (delivery(&hook, 0)["event"].take(), first_agent(&service)["health"].take()),
         (json!("unchecked"), json!("unknown"))
@@ -217,7 +225,7 @@ fn a_bad_row_or_an_emptied_file_is_named_at_start() {
     await_health(&service, "healthy");
     drop(service);
     sandbox.write("data/a2a-evidence.db", "");
-    serve(&sandbox, "").gets_refused("a2a-evidence.db is empty");
+    serve_a_folder(&sandbox, "").gets_refused("a2a-evidence.db is empty");
 }
 
 #[test]
@@ -225,10 +233,8 @@ fn a_database_of_format_2_opens_whole() {
     let (sandbox, silent) = (Sandbox::new(), Server::http());
     sandbox.write("data/a2a-evidence.db", std::fs::read(repository("tests/stored/service-v2.db")).unwrap());
     silent.reply(CARD_PATH, Reply::never());
-    database(&sandbox)
-        .execute("UPDATE agents SET settings = json_set(settings, '$.url', ?)", [silent.url("/")])
-        .unwrap();
-    let service = Service::start(serve(&sandbox, "--timeout 600").env("A2A_AGENT_TIDES", "t0ken"));
+    sqlite(&sandbox).execute("UPDATE agents SET settings = json_set(settings, '$.url', ?)", [silent.url("/")]).unwrap();
+    let service = Service::start(serve_what_is_in_the_folder(&sandbox).env("A2A_AGENT_TIDES", "t0ken"));
     let agent = first_agent(&service);
     let settings = json!([
         agent["health"],

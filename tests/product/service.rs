@@ -215,7 +215,12 @@ fn every_acknowledged_report_survives_a_kill() {
     let service = Service::start(serve(&sandbox, ""));
     assert!(links.len() > 20);
     links.iter().for_each(|link| _ = service.ask(VISITOR, &format!("GET {link}")).is(200));
-    serve(&sandbox, "").gets_refused("another a2a-evidence is using it");
+}
+
+#[test]
+fn a_folder_is_for_one_process() {
+    let service = Service::start(serve_a_folder(&Sandbox::new(), ""));
+    serve_a_folder(&service.sandbox, "").gets_refused("another a2a-evidence is using it");
 }
 
 #[test]

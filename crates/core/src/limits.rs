@@ -117,9 +117,6 @@ pub const CONNECTIONS_PER_CLIENT: usize = 64;
 /// A message or stream in the console.
 pub const CONSOLE_TIME: Duration = Duration::from_secs(300);
 
-/// Cached badges.
-pub const BADGES: usize = 4096;
-
 /// Lines of a card that a page shows.
 pub const LISTED_LINES: usize = 5000;
 

@@ -45,6 +45,12 @@ impl Roots {
         if self.0.len() == before { Err(RootsError::NoCertificate) } else { Ok(()) }
     }
 
+    /// For a protocol other than HTTP.
+    #[doc(hidden)]
+    pub fn client_config(&self) -> ClientConfig {
+        self.client().config
+    }
+
     pub(super) fn client(&self) -> TlsClient {
         let provider = Arc::new(provider());
         let own = verifier_for(self.0.iter().cloned(), &provider);

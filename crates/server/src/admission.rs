@@ -1,14 +1,16 @@
 //! How many inspections visitors may start.
 
-use crate::lock;
 use crate::refusal::{Refusal, Result};
+use crate::store::Spent;
+use crate::{Service, lock};
+use a2a_evidence_core::digest::hmac_sha256_hex;
 use std::collections::{HashMap, VecDeque};
 use std::net::IpAddr;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-const WINDOW: Duration = Duration::from_secs(60);
+pub const WINDOW: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Copy)]
 pub struct AdmissionLimits {
@@ -21,6 +23,8 @@ pub struct Admission {
     limits: AdmissionLimits,
     running: Arc<Semaphore>,
     window: Mutex<Window>,
+    /// Until when the shared store has refused a client, or under `None` everyone. So a flood does not reach it.
+    barred: Mutex<HashMap<Option<IpAddr>, Instant>>,
 }
 
 /// Only admissions are recorded, so refused clients cost no memory. Unlike a token bucket, this
@@ -31,24 +35,68 @@ struct Window {
     by_client: HashMap<IpAddr, VecDeque<Instant>>,
 }
 
+pub async fn admit(service: &Service, client: IpAddr) -> Result<OwnedSemaphorePermit> {
+    let admission = &service.admission;
+    if !service.store.is_shared() {
+        return admission.admit(client, Instant::now());
+    }
+    if let Some(spent) = admission.bar(client, Instant::now()) {
+        return Err(spent.into());
+    }
+    let permit = admission.permit()?;
+    let pseudonym = hmac_sha256_hex(&service.config.token, client.to_string().as_bytes());
+    let Some(spent) = service.store.admit(pseudonym, admission.limits).await? else { return Ok(permit) };
+    let (who, wait) = match spent {
+        Spent::ByClient(wait) => (Some(client), wait),
+        Spent::ByAll(wait) => (None, wait),
+    };
+    let (mut barred, now) = (lock(&admission.barred), Instant::now());
+    barred.retain(|_, until| *until > now);
+    barred.insert(who, now + wait);
+    Err(spent.into())
+}
+
+impl From<Spent> for Refusal {
+    fn from(spent: Spent) -> Self {
+        match spent {
+            Spent::ByClient(wait) => Self::busy("Your address has used its inspections for this minute.", wait),
+            Spent::ByAll(wait) => Self::busy("The service has used its inspections for this minute.", wait),
+        }
+    }
+}
+
 impl Admission {
     pub fn new(limits: AdmissionLimits) -> Self {
-        Self { limits, running: Semaphore::new(limits.at_once).into(), window: Mutex::default() }
+        Self {
+            limits,
+            running: Semaphore::new(limits.at_once).into(),
+            window: Mutex::default(),
+            barred: Mutex::default(),
+        }
     }
 
-    pub fn admit(&self, client: IpAddr, now: Instant) -> Result<OwnedSemaphorePermit> {
+    fn permit(&self) -> Result<OwnedSemaphorePermit> {
+        let permit = self.running.clone().try_acquire_owned();
+        permit.map_err(|_| Refusal::busy("The service is busy with other inspections.", Duration::ZERO))
+    }
+
+    fn bar(&self, client: IpAddr, now: Instant) -> Option<Spent> {
+        let barred = lock(&self.barred);
+        let wait = |who| barred.get(&who)?.checked_duration_since(now);
+        wait(Some(client)).map(Spent::ByClient).or(wait(None).map(Spent::ByAll))
+    }
+
+    /// For a service of one process.
+    fn admit(&self, client: IpAddr, now: Instant) -> Result<OwnedSemaphorePermit> {
         let mut window = lock(&self.window);
         window.expire(now);
         if let Some(own) = window.by_client.get(&client).filter(|own| own.len() >= self.limits.per_client) {
-            return Err(Refusal::busy("Your address has used its inspections for this minute.", own[0] + WINDOW - now));
+            return Err(Spent::ByClient(own[0] + WINDOW - now).into());
         }
         if window.all.len() >= self.limits.per_minute {
-            let wait = window.all[0].0 + WINDOW - now;
-            return Err(Refusal::busy("The service has used its inspections for this minute.", wait));
+            return Err(Spent::ByAll(window.all[0].0 + WINDOW - now).into());
         }
-        let permit = self.running.clone().try_acquire_owned();
-        let permit =
-            permit.map_err(|_| Refusal::busy("The service is busy with other inspections.", Duration::ZERO))?;
+        let permit = self.permit()?;
         window.all.push_back((now, client));
         window.by_client.entry(client).or_default().push_back(now);
         Ok(permit)

@@ -5,7 +5,7 @@ use crate::monitor::health::Standing;
 use crate::refusal::{Refusal, Result, read_query};
 use crate::store::record::Check;
 use crate::{Service, Shared, now, room};
-use a2a_evidence_core::limits;
+use a2a_evidence_core::digest::sha256_hex;
 use a2a_evidence_core::report::{Decision, Grade, Report, Verdict};
 use a2a_evidence_render::badge::{self, Badge};
 use axum::extract::State;
@@ -13,13 +13,12 @@ use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE, RETRY_AFTER};
 use axum::http::{StatusCode, Uri};
 use axum::response::{IntoResponse, Response};
 use moka::future::Cache;
-use moka::policy::EvictionPolicy;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 use std::time::Duration;
 use url::{Url, form_urlencoded};
 
-const LIFETIME: Duration = Duration::from_secs(300);
+pub const LIFETIME: Duration = Duration::from_secs(300);
 
 #[derive(Deserialize)]
 struct Request {
@@ -38,16 +37,15 @@ enum Show {
 }
 
 /// What a badge knows of a card.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub enum Shown {
     Unknown,
     Unreachable,
     Judged(Decision, Grade, Verdict),
 }
 
-/// The URL, and whether the operator asked: what they may reach is not shown to visitors.
-type Key = (Url, bool);
-pub type Badges = Cache<Key, Shown>;
+/// Those that are being made, so that requests for one share the work.
+pub type Badges = Cache<String, Shown>;
 
 impl Shown {
     pub fn of(report: &Report) -> Self {
@@ -62,9 +60,9 @@ impl Shown {
     }
 }
 
-pub fn cache() -> Badges {
-    let cache = Cache::builder().eviction_policy(EvictionPolicy::lru());
-    cache.max_capacity(limits::BADGES as u64).time_to_live(LIFETIME).build()
+/// What the operator may reach is not shown to visitors.
+fn id_of(url: &Url, caller: Caller) -> String {
+    sha256_hex(format!("{} {url}", caller == Caller::Operator).as_bytes())
 }
 
 pub fn path(url: &Url) -> String {
@@ -73,18 +71,27 @@ pub fn path(url: &Url) -> String {
 
 /// A scan that a badge would only repeat renews it.
 pub async fn remember(service: &Service, caller: Caller, url: Url, shown: Shown) {
-    service.badges.insert((url, caller == Caller::Operator), shown).await;
+    if service.store.fault().is_none() {
+        let _ = service.store.keep_badge(id_of(&url, caller), shown).await;
+    }
 }
 
 /// Requests for one badge share one inspection, which only the first must be admitted to.
 async fn inspect(service: Arc<Service>, caller: Caller, url: Url) -> Result<Shown> {
-    let key = (url.clone(), caller == Caller::Operator);
-    let first_check = async {
-        let _permit = caller.admit(&service)?;
+    let id = id_of(&url, caller);
+    let first_request = async {
+        if let Some(shown) = service.store.badge(id.clone()).await? {
+            return Ok(shown);
+        }
+        let _permit = caller.admit(&service).await?;
         let collected = Box::pin(service.inspector.collect(&caller.target(url))).await;
-        room::work_on(room::size_of_cards(&collected), move || Shown::of(collected.judge().report())).await
+        let shown =
+            room::work_on(room::size_of_cards(&collected), move || Shown::of(collected.judge().report())).await?;
+        Ok(service.store.keep_badge(id.clone(), shown).await.map(|()| shown)?)
     };
-    service.badges.try_get_with(key, first_check).await.map_err(Arc::unwrap_or_clone)
+    let shown = service.badges.try_get_with_by_ref(&id, first_request).await.map_err(Arc::unwrap_or_clone);
+    service.badges.invalidate(&id).await;
+    shown
 }
 
 async fn look_up(service: Arc<Service>, caller: Caller, url: Url) -> Result<Shown> {

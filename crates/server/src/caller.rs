@@ -1,7 +1,7 @@
 //! Who is asking: the operator, or a visitor at some address.
 
 use crate::refusal::{Refusal, Result};
-use crate::{Config, Service};
+use crate::{Config, Service, admission};
 use a2a_evidence_core::digest::sha256_hex;
 use a2a_evidence_net::{ChosenBy, Target, parse_url};
 use axum::extract::FromRequestParts;
@@ -10,7 +10,6 @@ use axum::http::{HeaderMap, StatusCode};
 use ipnet::IpNet;
 use std::net::{IpAddr, Ipv6Addr};
 use std::sync::Arc;
-use std::time::Instant;
 use subtle::ConstantTimeEq;
 use tokio::sync::OwnedSemaphorePermit;
 use url::Url;
@@ -32,10 +31,10 @@ pub struct Operator;
 
 impl Caller {
     /// The operator is not limited.
-    pub fn admit(self, service: &Service) -> Result<Option<OwnedSemaphorePermit>> {
+    pub async fn admit(self, service: &Service) -> Result<Option<OwnedSemaphorePermit>> {
         match self {
             Self::Operator => Ok(None),
-            Self::Visitor(client) => service.admission.admit(client, Instant::now()).map(Some),
+            Self::Visitor(client) => admission::admit(service, client).await.map(Some),
         }
     }
 

@@ -44,7 +44,7 @@ async fn diff(
     wording: Wording,
     answer: fn(&Comparison) -> Response,
 ) -> Result<Response> {
-    let permit = caller.admit(&service)?;
+    let permit = caller.admit(&service).await?;
     let request: DiffRequest = read_json(&body)?;
     let inspector = Inspector { keys: supplied_keys(request.jwks)?, ..service.inspector.clone() };
     let (old, new) = (request.old.into_target("old.json", caller)?, request.new.into_target("new.json", caller)?);

@@ -31,17 +31,19 @@ pub use listener::Server;
 pub use monitor::AgentsFile;
 pub use openapi::openapi;
 pub use standards::Standards;
+pub use store::Storage;
+#[cfg(feature = "postgres")]
+pub use store::postgres::{DatabaseUrl, copy_data};
 
 use a2a_evidence_net::{Inspector, Network};
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use ipnet::IpNet;
 use ring::rand;
-use std::path::PathBuf;
 use std::sync::Arc;
 
 pub struct Config {
-    pub data: PathBuf,
+    pub storage: Storage,
     pub token: String,
     pub network: Arc<Network>,
     pub standards: Standards,
@@ -63,7 +65,7 @@ struct Service {
     store: store::Store,
     watchers: monitor::Watchers,
     couriers: monitor::Couriers,
-    files: monitor::Files,
+    setups: monitor::Setups,
     vitals: vitals::Vitals,
     metrics: metrics::Metrics,
 }
@@ -75,10 +77,10 @@ impl Service {
         Self {
             inspector: Inspector { network: config.network.clone(), ..Inspector::default() },
             admission: admission::Admission::new(config.admission),
-            badges: badge::cache(),
+            badges: badge::Badges::builder().build(),
             watchers: Default::default(),
             couriers: Default::default(),
-            files: Default::default(),
+            setups: Default::default(),
             vitals: vitals::Vitals::new(None),
             metrics: Default::default(),
             store,
@@ -89,8 +91,15 @@ impl Service {
 
 /// 192 random bits, fit for a URL.
 pub fn unguessable() -> String {
-    let bytes: [u8; 24] = rand::generate(&rand::SystemRandom::new()).expect("the system has randomness").expose();
-    URL_SAFE_NO_PAD.encode(bytes)
+    URL_SAFE_NO_PAD.encode(random_bytes::<24>())
+}
+
+fn random_number() -> i64 {
+    i64::from_le_bytes(random_bytes())
+}
+
+fn random_bytes<const N: usize>() -> [u8; N] {
+    rand::generate(&rand::SystemRandom::new()).expect("the system has randomness").expose()
 }
 
 /// Unix seconds.

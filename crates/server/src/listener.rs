@@ -15,11 +15,15 @@ use std::pin::Pin;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 use tokio::net::{TcpListener, TcpSocket};
+use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 use tokio_io_timeout::TimeoutWriter;
 use tower::ServiceExt;
 
 const HEADER_BYTES: usize = 32 * 1024;
+
+/// Without a database to tell, the leases run out by themselves.
+const HAND_OVER_TIME: Duration = Duration::from_secs(2);
 
 pub struct Server {
     listener: TcpListener,
@@ -31,13 +35,9 @@ impl Server {
     /// Binds the address, opens the store, and starts the monitor with `agents` added to it.
     pub async fn start(address: SocketAddr, config: Config, agents: Option<AgentsFile>) -> Result<Self> {
         let listener = listen(address).with_context(|| format!("cannot listen on {address}"))?;
-        let store = Store::open(&config.data)
-            .with_context(|| format!("cannot use the data folder {}", config.data.display()))?;
-        for damage in store.audit().await {
-            tracing::error!(kind = "damage", error = damage);
-        }
+        let store = Store::open(&config.storage).await?;
         let service = Arc::new(Service::new(config, store));
-        monitor::start(&service, agents).await?;
+        monitor::prepare(&service, agents).await?;
         Ok(Self { listener, service, stop: Box::pin(stop_signal().context("cannot watch for signals")?) })
     }
 
@@ -49,7 +49,10 @@ impl Server {
     pub async fn run(self) {
         let Self { listener, service, mut stop } = self;
         let (router, graceful, seats) = (routes::router(service.clone()), GracefulShutdown::new(), Arc::default());
-        let pulse = tokio::spawn(vitals::keep(service.clone()));
+        let mut chores = JoinSet::new();
+        chores.spawn(vitals::keep(service.clone()));
+        chores.spawn(monitor::keep_checking(service.clone()));
+        chores.spawn(monitor::keep_dispatching(service.clone()));
         let mut http = http1::Builder::new();
         http.timer(TokioTimer::new()).header_read_timeout(limits::REQUEST_TIME).max_buf_size(HEADER_BYTES);
         loop {
@@ -75,9 +78,9 @@ impl Server {
             });
         }
         drop(listener);
-        pulse.abort();
-        service.watchers.stop_all();
+        chores.shutdown().await;
         service.couriers.stop_all();
+        let _ = timeout(HAND_OVER_TIME, service.store.hand_over()).await;
         let is_clean =
             timeout(limits::inspection_time(service.config.network.timeout), graceful.shutdown()).await.is_ok();
         service.store.settle().await;

@@ -56,8 +56,10 @@ async fn census(service: &Service) -> Option<String> {
     if let Some((_, text)) = last.as_ref().filter(|(made, _)| made.elapsed() < CENSUS_LIFETIME) {
         return Some(text.clone());
     }
-    let mut text = heading("monitor_health", "Monitored agents, by health.", "gauge");
-    for (health, count) in counts(&standings(service, now()).await.ok()?) {
+    let all = standings(service, now()).await.ok()?;
+    let mut text = gauge("monitor_agents", "Monitored agents.", all.len());
+    text += &heading("monitor_health", "Monitored agents, by health.", "gauge");
+    for (health, count) in counts(&all) {
         let _ = writeln!(text, "a2a_evidence_monitor_health{{health=\"{}\"}} {count}", health.name());
     }
     let hooks = service.store.hooks().await.ok()?;
@@ -82,7 +84,6 @@ async fn from_the_store(service: &Service) -> Option<String> {
 pub async fn prometheus(State(service): Shared) -> Response {
     let mut text = tokio::time::timeout(STORE_TIME, from_the_store(&service)).await.ok().flatten().unwrap_or_default();
     text += &gauge("store_failing", "1 while the service cannot record.", u8::from(service.fault().is_some()));
-    text += &gauge("monitor_agents", "Monitored agents.", service.watchers.count());
     service.metrics.add(LOST_CHECKS, &[], 0.0);
     service.metrics.add(DROPPED_EVENTS, &[], 0.0);
     for (Counter(name, help), series) in lock(&service.metrics.counters).iter() {

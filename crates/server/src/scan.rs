@@ -106,7 +106,7 @@ async fn scan(
     wording: Wording,
     answer: fn(&Scanned, Option<Result<Publication>>) -> Result<Response>,
 ) -> Result<Response> {
-    let permit = caller.admit(&service)?;
+    let permit = caller.admit(&service).await?;
     let (request, standards): (ScanRequest, _) = (read_json(&body)?, &service.config.standards);
     let policy_name = request.policy.unwrap_or_else(|| standards.usual_policy(request.skip_lock).to_owned());
     let policy = standards.policy(&policy_name, request.require_signature);

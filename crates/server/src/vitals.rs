@@ -1,7 +1,7 @@
 //! Whether the service can record, found out often enough to tell everyone soon.
 
 use crate::refusal::{Refusal, Result, json};
-use crate::{Service, Shared, monitor, now, off_thread};
+use crate::{Service, Shared, now, off_thread};
 use axum::extract::State;
 use axum::http::StatusCode;
 use axum::response::Response;
@@ -28,15 +28,18 @@ impl Service {
 pub async fn keep(service: Arc<Service>) {
     loop {
         let had_fault = service.store.fault().is_some();
-        let is_stalled = timeout(PATIENCE, service.store.beat(now())).await.is_err();
-        let fault = service.store.fault().map(|fault| fault.to_string());
-        if had_fault && fault.is_none() {
-            monitor::repeat_lost_checks(&service);
-        }
-        let stall = is_stalled.then(|| "the database does not answer".to_owned());
-        let fault = fault.or(stall).or_else(|| service.watchers.any_lost_check());
+        let beat = async {
+            service.store.beat(now()).await;
+            if had_fault && service.store.fault().is_none() && service.store.hurry_the_lost().await.is_ok() {
+                service.watchers.wake();
+            }
+            service.store.any_lost_check().await.ok().flatten()
+        };
+        let other = timeout(PATIENCE, beat).await.unwrap_or_else(|_| Some("the database does not answer".to_owned()));
+        let fault = service.store.fault().map(|fault| fault.to_string()).or(other);
         if service.vitals.send_replace(fault.clone()).is_some() != fault.is_some() {
-            tracing::warn!(kind = "store", recording = fault.is_none(), error = fault);
+            let cause = service.store.fault().map(|fault| fault.in_full()).or(fault);
+            tracing::warn!(kind = "store", recording = cause.is_none(), error = cause);
         }
         let own = service.clone();
         let _ = off_thread(move || own.config.standards.reload_lock()).await;
@@ -44,13 +47,19 @@ pub async fn keep(service: Arc<Service>) {
     }
 }
 
+/// To restart a replica would not bring its database back.
 pub async fn health(State(service): Shared) -> Result<Response> {
-    service.store.published_bytes().await?;
+    if !service.store.is_shared() {
+        service.store.published_bytes().await?;
+    }
     Ok(json(&json!({"status": "ok", "version": env!("CARGO_PKG_VERSION")})))
 }
 
 pub async fn readiness(State(service): Shared) -> Result<Response> {
-    match service.fault() {
+    // One agent's lost check must not take every replica out of service.
+    let fault =
+        if service.store.is_shared() { service.store.fault().map(|fault| fault.to_string()) } else { service.fault() };
+    match fault {
         Some(fault) => {
             Err(Refusal::new(StatusCode::SERVICE_UNAVAILABLE, format!("The service cannot record: {fault}.")))
         }

@@ -1,5 +1,6 @@
 mod agent;
 #[cfg(feature = "serve")]
+pub mod database;
 pub mod monitor;
 mod run;
 mod scene;

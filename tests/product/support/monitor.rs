@@ -52,7 +52,3 @@ pub fn edit(service: &Service, id: u32, members: Value) -> Answer {
 pub fn acknowledge(service: &Service, through: &Value) {
     service.post(OPERATOR, "/api/monitor/acknowledge", json!({"agents": [1], "through": through})).is(204);
 }
-
-pub fn database(sandbox: &Sandbox) -> rusqlite::Connection {
-    rusqlite::Connection::open(sandbox.path("data/a2a-evidence.db")).unwrap()
-}

@@ -25,6 +25,10 @@ pub struct Answer {
 }
 
 pub fn serve(sandbox: &Sandbox, flags: &str) -> Run {
+    serve_a_folder(sandbox, flags).args(database::postgres_url(sandbox).map(|url| format!("--database={url}")))
+}
+
+pub fn serve_a_folder(sandbox: &Sandbox, flags: &str) -> Run {
     let run = sandbox.run("serve --listen 127.0.0.1:0 --data data --min-interval 1").flags(flags);
     run.trusting().env("A2A_EVIDENCE_TOKEN", "operator-token")
 }

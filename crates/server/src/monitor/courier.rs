@@ -1,21 +1,20 @@
 //! One task for each webhook, which delivers its events in order and at least once, at the pace that it allows.
 
+use super::dispatch::Bells;
 use super::message::{DIGEST_EVENTS, Webhook, digest};
 use crate::refusal::{Refusal, Result};
 use crate::store::record::{DAY, Delivery, Event, EventType, Hook, HookState, Recorded, WebhookFormat};
 use crate::wording::ON_THE_MONITOR;
-use crate::{Service, lock, metrics, now};
+use crate::{Service, metrics, now};
 use a2a_evidence_core::digest::hmac_sha256_hex;
 use a2a_evidence_core::report::Failure;
 use a2a_evidence_net::{ChosenBy, Route, explain, retry_after};
 use reqwest::StatusCode;
 use reqwest::header::CONTENT_TYPE;
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
-use tokio::sync::Notify;
-use tokio::task::AbortHandle;
-use tokio::time::{Instant, sleep, sleep_until};
+use tokio::sync::Mutex;
+use tokio::time::{Instant, sleep, sleep_until, timeout_at};
 
 const FIRST_PAUSE: Duration = Duration::from_secs(1);
 const LONGEST_PAUSE: Duration = Duration::from_secs(300);
@@ -27,55 +26,9 @@ const PATIENCE_SECONDS: i64 = 3 * DAY;
 /// Attempts before anything is given up for its age, or for a body that the receiver objects to.
 const ATTEMPTS: u32 = 5;
 
-#[derive(Default)]
-pub struct Couriers(Mutex<HashMap<i64, (AbortHandle, Arc<Notify>)>>);
-
-impl Couriers {
-    /// Says that the hook has new events.
-    pub fn wake(&self, hook: Option<i64>) {
-        if let Some(hook) = hook
-            && let Some((_, news)) = lock(&self.0).get(&hook)
-        {
-            news.notify_one();
-        }
-    }
-
-    pub fn stop_all(&self) {
-        lock(&self.0).drain().for_each(|(_, (task, _))| task.abort());
-    }
-
-    fn dismiss(&self, hook: i64) {
-        if let Some((task, _)) = lock(&self.0).remove(&hook) {
-            task.abort();
-        }
-    }
-}
-
-/// Starts the hook's task, unless it has one.
-pub fn employ(service: &Arc<Service>, hook: Hook) {
-    lock(&service.couriers.0).entry(hook.id).or_insert_with(|| {
-        let (service, news) = (service.clone(), Arc::new(Notify::new()));
-        let own = news.clone();
-        let task = tokio::spawn(async move {
-            let (id, format, courier) = (hook.id, hook.format, tokio::sync::Mutex::new(Courier::new(hook)));
-            tokio::join!(
-                deliver_events(&service, id, format, &courier, &own),
-                tell_of_faults(&service, format, &courier)
-            );
-        });
-        (task.abort_handle(), news)
-    });
-}
-
-/// Starts, wakes or ends the task of a hook whose agents have changed.
-pub async fn reconcile(service: &Arc<Service>, hook: Option<i64>) -> Result<()> {
-    let Some(id) = hook else { return Ok(()) };
-    match service.store.hook(id).await? {
-        Some(hook) => employ(service, hook),
-        None => service.couriers.dismiss(id),
-    }
-    service.couriers.wake(hook);
-    Ok(())
+pub async fn serve(service: Arc<Service>, hook: Hook, bells: Arc<Bells>) {
+    let courier = Mutex::new(Courier::new(hook.clone()));
+    tokio::join!(deliver_events(&service, &hook, &courier, &bells), tell_of_faults(&service, hook.format, &courier));
 }
 
 /// Sends a test at once. If it is taken, a hook that was failing starts afresh, and gets what it missed.
@@ -86,9 +39,8 @@ pub async fn test_webhook(service: &Arc<Service>, hook: Hook) -> Result<()> {
         Refusal::new(StatusCode::BAD_GATEWAY, format!("The test was not delivered. {}", fault.message))
     })?;
     if hook.state.failing_since.is_some() {
-        service.couriers.dismiss(hook.id);
-        let revived = service.store.revive_hook(hook.id).await;
-        reconcile(service, Some(hook.id)).await.and(revived.map_err(Refusal::from))?;
+        service.store.revive_hook(hook.id).await?;
+        service.couriers.review();
     }
     Ok(())
 }
@@ -160,21 +112,21 @@ impl Courier {
     }
 }
 
-async fn deliver_events(
-    service: &Service,
-    hook: i64,
-    format: WebhookFormat,
-    courier: &tokio::sync::Mutex<Courier>,
-    news: &Notify,
-) {
+async fn deliver_events(service: &Service, first_seen: &Hook, courier: &Mutex<Courier>, bells: &Bells) {
+    let (hook, format, mut stored_state) = (first_seen.id, first_seen.format, first_seen.state.clone());
     loop {
-        let Ok(waiting) = service.store.undelivered(hook, DIGEST_EVENTS as u32).await else {
+        let Ok((stored, waiting)) = service.store.undelivered(hook, DIGEST_EVENTS as u32).await else {
             sleep(FIRST_PAUSE).await;
             continue;
         };
+        // The operator has revived it, or another replica has been delivering.
+        if let Some(stored) = stored.filter(|stored| stored.state != stored_state) {
+            stored_state = stored.state.clone();
+            *courier.lock().await = Courier::new(stored);
+        }
         let (sent, body): (&[Recorded], _) = match &waiting[..] {
             [] => {
-                news.notified().await;
+                bells.news.notified().await;
                 continue;
             }
             all if all.len() == DIGEST_EVENTS && format != WebhookFormat::Json => (all, digest(all, format)),
@@ -183,7 +135,7 @@ async fn deliver_events(
         let mut turn = courier.lock().await;
         // While the hook's pause lasted, an agent may have moved to another.
         if turn.next_attempt > Instant::now() && !turn.hook.state.given_up {
-            sleep_until(turn.next_attempt).await;
+            let _ = timeout_at(turn.next_attempt, bells.revision.notified()).await;
             continue;
         }
         let ids = if turn.hook.state.given_up { Vec::new() } else { sent.iter().map(|recorded| recorded.id).collect() };
@@ -193,11 +145,12 @@ async fn deliver_events(
         while service.store.note_attempt(hook, state.clone(), ids.clone(), delivery).await.is_err() {
             sleep(FIRST_PAUSE).await;
         }
+        stored_state = state;
     }
 }
 
 /// These need no store, since they are about it.
-async fn tell_of_faults(service: &Service, format: WebhookFormat, courier: &tokio::sync::Mutex<Courier>) {
+async fn tell_of_faults(service: &Service, format: WebhookFormat, courier: &Mutex<Courier>) {
     let (mut vitals, mut has_told_of_one) = (service.vitals.subscribe(), false);
     while let Ok(fault) = vitals.wait_for(|fault| fault.is_some() != has_told_of_one).await.map(|fault| fault.clone()) {
         has_told_of_one = fault.is_some();

@@ -1,12 +1,12 @@
 //! The operator's requests that change the monitor.
 
 use super::api::{describe, find};
+use super::courier::test_webhook;
 use super::registration::{amended_on_request, shown_url};
 use super::setup::Setup;
-use super::watch::watch;
-use super::{courier, test_webhook};
 use crate::caller::Operator;
 use crate::refusal::{Refusal, Result, read_json};
+use crate::store::Editor;
 use crate::store::record::{Members, Monitored};
 use crate::{Service, Shared};
 use a2a_evidence_core::text::quote;
@@ -29,31 +29,30 @@ pub struct Acknowledgement {
     through: i64,
 }
 
-/// One at a time, and to the end even if the caller hangs up, so that the store and the tasks never disagree.
-async fn alone<T: Send + 'static>(
-    service: Arc<Service>,
-    work: impl Future<Output = Result<T>> + Send + 'static,
+/// Other replicas find the change when they next look for work.
+async fn edit<T: Send + 'static>(
+    service: &Arc<Service>,
+    work: impl FnOnce(&Service, &Editor) -> Result<T> + Send + 'static,
 ) -> Result<T> {
-    let task = tokio::spawn(async move {
-        let _only_edit = service.watchers.editing.lock().await;
-        work.await
-    });
-    task.await.map_err(Refusal::internal)?
+    let own = service.clone();
+    let done = service.store.edit(move |editor| work(&own, editor)).await?;
+    service.watchers.wake();
+    service.couriers.review();
+    Ok(done)
 }
 
-async fn save(service: &Arc<Service>, old: Option<Monitored>, members: Members) -> Result<Response> {
-    let agent = amended_on_request(old.as_ref().map(|old| &old.agent), members, service.config.min_interval)?;
+fn existing(editor: &Editor, id: i64) -> Result<Monitored> {
+    editor.agent(id)?.ok_or_else(|| Refusal::missing("agent"))
+}
+
+fn save(service: &Service, editor: &Editor, old: Option<&Monitored>, members: Members) -> Result<Monitored> {
+    let agent = amended_on_request(old.map(|old| &old.agent), members, service.config.min_interval)?;
     Setup::of(service, &agent).map_err(|error| Refusal::bad(format!("The settings cannot be used: {error:#}.")))?;
-    let twin = service.store.agent_named(agent.url.clone(), agent.name.clone()).await?;
-    if let Some(twin) = twin.filter(|twin| old.as_ref().is_none_or(|old| old.id != twin.id)) {
+    let twin = editor.agent_named(&agent.url, &agent.name)?;
+    if let Some(twin) = twin.filter(|twin| old.is_none_or(|old| old.id != twin.id)) {
         return Err(already_there(StatusCode::CONFLICT, &twin));
     }
-    let old_hook = old.as_ref().and_then(|old| old.hook);
-    let saved = service.store.save_agent(old, agent).await?;
-    watch(service, &saved, Duration::ZERO);
-    courier::reconcile(service, saved.hook).await?;
-    courier::reconcile(service, old_hook).await?;
-    describe(service, saved).await
+    existing(editor, editor.save(old, &agent, Duration::ZERO)?)
 }
 
 fn already_there(status: StatusCode, Monitored { agent, .. }: &Monitored) -> Refusal {
@@ -65,34 +64,27 @@ fn already_there(status: StatusCode, Monitored { agent, .. }: &Monitored) -> Ref
 }
 
 pub async fn add(State(service): Shared, _: Operator, headers: HeaderMap, body: Bytes) -> Result<Response> {
-    alone(service.clone(), async move {
-        let members: Members = read_json(&body)?;
-        let agent = amended_on_request(None, members.clone(), service.config.min_interval)?;
-        match service.store.agent_named(agent.url, agent.name).await? {
-            Some(old) if headers.contains_key(IF_NONE_MATCH) => {
-                Err(already_there(StatusCode::PRECONDITION_FAILED, &old))
-            }
-            Some(old) => save(&service, Some(old), members).await,
-            None => Ok((StatusCode::CREATED, save(&service, None, members).await?).into_response()),
-        }
-    })
-    .await
+    let members: Members = read_json(&body)?;
+    let agent = amended_on_request(None, members.clone(), service.config.min_interval)?;
+    let add = move |service: &Service, editor: &Editor| match editor.agent_named(&agent.url, &agent.name)? {
+        Some(old) if headers.contains_key(IF_NONE_MATCH) => Err(already_there(StatusCode::PRECONDITION_FAILED, &old)),
+        Some(old) => Ok((StatusCode::OK, save(service, editor, Some(&old), members)?)),
+        None => Ok((StatusCode::CREATED, save(service, editor, None, members)?)),
+    };
+    let (status, saved) = edit(&service, add).await?;
+    Ok((status, describe(&service, saved).await?).into_response())
 }
 
 pub async fn change(State(service): Shared, _: Operator, Path(id): Path<String>, body: Bytes) -> Result<Response> {
-    alone(service.clone(), async move { save(&service, Some(find(&service, &id).await?), read_json(&body)?).await })
-        .await
+    let id = id.parse().unwrap_or_default();
+    let saved =
+        edit(&service, move |service, editor| save(service, editor, Some(&existing(editor, id)?), read_json(&body)?));
+    describe(&service, saved.await?).await
 }
 
 pub async fn remove(State(service): Shared, _: Operator, Path(id): Path<String>) -> Result<StatusCode> {
-    alone(service.clone(), async move {
-        let old = find(&service, &id).await?;
-        let (id, hook) = (old.id, old.hook);
-        service.store.remove_agent(old).await?;
-        service.watchers.stop(id);
-        courier::reconcile(&service, hook).await.map(|()| StatusCode::NO_CONTENT)
-    })
-    .await
+    let id = id.parse().unwrap_or_default();
+    edit(&service, move |_, editor| Ok(editor.remove(&existing(editor, id)?)?)).await.map(|()| StatusCode::NO_CONTENT)
 }
 
 pub async fn acknowledge(State(service): Shared, _: Operator, body: Bytes) -> Result<StatusCode> {
@@ -102,7 +94,8 @@ pub async fn acknowledge(State(service): Shared, _: Operator, body: Bytes) -> Re
 }
 
 pub async fn check_now(State(service): Shared, _: Operator, Path(id): Path<String>) -> Result<StatusCode> {
-    service.watchers.hurry(find(&service, &id).await?.id);
+    service.store.hurry(vec![find(&service, &id).await?.id]).await?;
+    service.watchers.wake();
     Ok(StatusCode::ACCEPTED)
 }
 

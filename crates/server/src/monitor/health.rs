@@ -1,8 +1,7 @@
 //! Whether an agent needs the operator now.
 
-use super::watch::Obstacle;
 use crate::Service;
-use crate::store::record::{Check, Monitored};
+use crate::store::record::{Check, Monitored, Obstacle};
 use a2a_evidence_core::report::Decision;
 use a2a_evidence_core::text::count;
 use schemars::JsonSchema;
@@ -41,7 +40,6 @@ pub enum Status {
 /// An agent as it stands now.
 pub struct Standing {
     pub monitored: Monitored,
-    obstacle: Option<Obstacle>,
     is_recent: bool,
 }
 
@@ -63,14 +61,18 @@ impl Health {
 
 impl Standing {
     pub fn of(service: &Service, monitored: Monitored, now: i64) -> Self {
-        let lifetime = 2 * i64::from(monitored.agent.interval_seconds.max(service.config.min_interval)) + GRACE_SECONDS;
+        let lifetime = 2 * service.interval_of(&monitored.agent).as_secs() as i64 + GRACE_SECONDS;
         let is_recent = monitored.state.last_check.as_ref().is_some_and(|check| now - check.ts <= lifetime);
-        Self { obstacle: service.watchers.obstacle(monitored.id), is_recent, monitored }
+        Self { is_recent, monitored }
     }
 
     /// `None` when the last stored check says nothing about now.
     pub fn check(&self) -> Option<&Check> {
-        if self.is_recent && self.obstacle.is_none() { self.monitored.state.last_check.as_ref() } else { None }
+        if self.is_recent && self.monitored.obstacle.is_none() {
+            self.monitored.state.last_check.as_ref()
+        } else {
+            None
+        }
     }
 
     pub fn status(&self) -> Status {
@@ -90,7 +92,7 @@ impl Standing {
 
     /// What is wrong now, apart from changes to acknowledge.
     pub fn fault(&self) -> Option<String> {
-        match (&self.obstacle, self.check(), &self.monitored.state.last_check) {
+        match (&self.monitored.obstacle, self.check(), &self.monitored.state.last_check) {
             (Some(Obstacle::Unchecked(why)), ..) => Some(why.clone()),
             (Some(Obstacle::Lost(cause)), ..) => Some(format!("Its last check could not be recorded: {cause}.")),
             (_, None, None) => Some("It has not been checked yet.".to_owned()),

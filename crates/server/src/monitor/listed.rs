@@ -5,8 +5,8 @@ use super::AgentsFile;
 use super::registration::amended;
 use super::setup::Setup;
 use crate::Service;
-use crate::store::Listing;
 use crate::store::record::{Agent, Members, Monitored};
+use crate::store::{Editor, Listing, stagger};
 use anyhow::{Context, Result, bail};
 use serde_json::Value;
 use std::collections::{HashMap, HashSet};
@@ -18,7 +18,7 @@ fn key_of(agent: &Agent) -> Key {
     (agent.url.to_string(), agent.name.clone())
 }
 
-pub async fn take_in(service: &Service, file: AgentsFile) -> Result<()> {
+pub fn take_in(service: &Service, editor: &Editor, file: AgentsFile) -> Result<()> {
     let min_interval = service.config.min_interval;
     let mut entries = Vec::new();
     for (line, members) in file.tables {
@@ -26,10 +26,11 @@ pub async fn take_in(service: &Service, file: AgentsFile) -> Result<()> {
         entries.push((line, members, agent));
     }
     let keys: HashSet<Key> = entries.iter().map(|(.., agent)| key_of(agent)).collect();
-    let stored: HashMap<i64, Monitored> = service.store.agents().await?.into_iter().map(|one| (one.id, one)).collect();
+    let stored: HashMap<i64, Monitored> = editor.agents()?.into_iter().map(|one| (one.id, one)).collect();
     let ids: HashMap<Key, i64> = stored.values().map(|one| (key_of(&one.agent), one.id)).collect();
     let (mut earlier, mut renamed) = (HashMap::new(), HashMap::new());
-    for listing in service.store.listings().await? {
+    let listings = editor.listings()?;
+    for listing in listings.iter().cloned() {
         match (listing.url.clone(), listing.name.clone()) {
             key if keys.contains(&key) => earlier.insert(key, listing),
             (url, _) => renamed.insert(url, listing),
@@ -44,9 +45,10 @@ pub async fn take_in(service: &Service, file: AgentsFile) -> Result<()> {
         }
         let earlier =
             earlier.remove(&key).or_else(|| if ids.contains_key(&key) { None } else { renamed.remove(&key.0) });
-        let id = earlier.as_ref().and_then(|listing| listing.agent).or(ids.get(&key).copied());
+        let mut id = earlier.as_ref().and_then(|listing| listing.agent).or(ids.get(&key).copied());
         let earlier = earlier.map(|listing| listing.members);
-        let agent = match id.and_then(|id| stored.get(&id)) {
+        let old = id.and_then(|id| stored.get(&id));
+        let agent = match old {
             None if earlier.as_ref() == Some(&members) => {
                 tracing::warn!(
                     kind = "agents file",
@@ -61,10 +63,16 @@ pub async fn take_in(service: &Service, file: AgentsFile) -> Result<()> {
         };
         if let Some(agent) = &agent {
             Setup::of(service, agent).with_context(|| format!("line {line}"))?;
+            if old.is_none_or(|old| old.is_damaged || old.agent != *agent) {
+                id = Some(editor.save(old, agent, stagger(all.len(), agent))?);
+            }
         }
-        all.push((Listing { agent: id, url: key.0, name: key.1, members }, agent));
+        all.push(Listing { agent: id, url: key.0, name: key.1, members });
     }
-    Ok(service.store.relist(all).await?)
+    if all != listings {
+        editor.replace_listings(&all)?;
+    }
+    Ok(())
 }
 
 /// The stored settings, with the changes from the file's `earlier` table to its `present` one.

@@ -6,6 +6,7 @@ mod changes;
 mod chart;
 mod check;
 mod courier;
+mod dispatch;
 pub mod editing;
 mod excerpt;
 pub mod health;
@@ -18,24 +19,42 @@ pub mod view;
 mod watch;
 
 pub use agents_file::AgentsFile;
-pub use courier::{Couriers, test_webhook};
+pub use dispatch::{Couriers, keep_dispatching};
 pub use message::Webhook;
 pub use registration::{Registration, VARIABLE_PREFIX};
-pub use setup::Files;
-pub use watch::{Watchers, repeat_lost_checks};
+pub use setup::Setups;
+pub use watch::{Watchers, keep_checking};
 
 use crate::Service;
+use crate::store::record::Agent;
 use anyhow::{Context, Result};
 use std::sync::Arc;
+use std::time::Duration;
 
-/// Takes in the agents file, and starts every agent's checks and every hook's deliveries.
-pub async fn start(service: &Arc<Service>, file: Option<AgentsFile>) -> Result<()> {
-    if let Some(file) = file {
-        let context = format!("cannot use the agents file {}", file.path.display());
-        listed::take_in(service, file).await.context(context)?;
+impl Service {
+    fn interval_of(&self, agent: &Agent) -> Duration {
+        Duration::from_secs(agent.interval_seconds.max(self.config.min_interval).into())
     }
-    let context = || format!("cannot read the agents in {}", service.config.data.display());
-    watch::start(service, service.store.agents().await.with_context(context)?);
-    service.store.hooks().await.with_context(context)?.into_iter().for_each(|hook| courier::employ(service, hook));
-    Ok(())
+}
+
+/// Takes in the agents file, and makes sure that every agent has a time for its next check.
+pub async fn prepare(service: &Arc<Service>, file: Option<AgentsFile>) -> Result<()> {
+    if let Some(file) = file {
+        let (own, context) = (service.clone(), format!("cannot use the agents file {}", file.path.display()));
+        service.store.edit(move |editor| listed::take_in(&own, editor, file)).await.context(context)?;
+    }
+    review(service).await.context("cannot read the stored agents")
+}
+
+/// A start may bring or take away what an agent's settings name, and that must show at once.
+async fn review(service: &Arc<Service>) -> Result<()> {
+    service.store.edit(|editor| editor.enrol_the_rest()).await?;
+    let mut affected = Vec::new();
+    for monitored in service.store.agents().await? {
+        if monitored.obstacle.is_some() || setup::Setup::for_checks(service, &monitored).await.is_err() {
+            affected.push(monitored.id);
+        }
+    }
+    service.store.hurry(affected).await?;
+    Ok(dispatch::dispatch(service).await?)
 }

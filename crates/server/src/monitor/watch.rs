@@ -1,146 +1,66 @@
-//! One task for each agent, so that none can hold up another.
+//! Claims the checks that are due, and gives each a task, so that none can hold up another.
 
-use super::check::{Unrecorded, check};
-use super::setup::Setup;
-use crate::store::record::{Event, EventType, Monitored};
-use crate::{Service, lock, metrics, now};
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use super::check::check;
+use crate::store::{Claim, LEASE};
+use crate::{Service, metrics};
+use std::sync::Arc;
 use std::time::Duration;
 use tokio::sync::Notify;
-use tokio::task::AbortHandle;
-use tokio::time::{Instant, MissedTickBehavior, interval_at};
+use tokio::task::JoinSet;
+use tokio::time::{sleep, timeout};
 
-/// Between first checks after a start, so that they do not all fall due together ever after.
-const STAGGER: Duration = Duration::from_millis(20);
+const POLL: Duration = Duration::from_millis(200);
+
+/// Checks are claimed this long before their time, so that they start on it.
+const AHEAD: Duration = Duration::from_millis(350);
+
+const BATCH: u32 = 64;
+
+/// Between full batches, so that the checks of one have begun to show before the next is claimed.
+const BREATH: Duration = Duration::from_millis(10);
 
 #[derive(Default)]
 pub struct Watchers {
-    tasks: Mutex<HashMap<i64, (AbortHandle, Desk)>>,
-    obstacles: Mutex<HashMap<i64, Obstacle>>,
-    /// Held from reading an agent's settings until the task for its new ones runs.
-    pub(super) editing: tokio::sync::Mutex<()>,
-}
-
-/// Why what is stored of an agent is not how it stands.
-#[derive(Clone)]
-pub enum Obstacle {
-    /// Its settings cannot be applied.
-    Unchecked(String),
-    /// Its last check could not be stored.
-    Lost(String),
-}
-
-/// Passed on to an agent's next task, since a check that is being stored outlives an abort.
-#[derive(Clone, Default)]
-struct Desk {
-    one_check_at_a_time: Arc<tokio::sync::Mutex<Unrecorded>>,
-    hurry: Arc<Notify>,
+    news: Notify,
+    /// Each check holds a clone from when its agent has answered until it is stored.
+    pub(super) backlog: Arc<()>,
 }
 
 impl Watchers {
-    pub fn count(&self) -> usize {
-        lock(&self.tasks).len()
-    }
-
-    pub fn obstacle(&self, id: i64) -> Option<Obstacle> {
-        lock(&self.obstacles).get(&id).cloned()
-    }
-
-    /// The cause of one, if any agent's last check was lost.
-    pub fn any_lost_check(&self) -> Option<String> {
-        lock(&self.obstacles).values().find_map(|obstacle| match obstacle {
-            Obstacle::Lost(cause) => Some(cause.clone()),
-            Obstacle::Unchecked(_) => None,
-        })
-    }
-
-    /// Makes the agent's next check now.
-    pub fn hurry(&self, id: i64) {
-        if let Some((_, desk)) = lock(&self.tasks).get(&id) {
-            desk.hurry.notify_one();
-        }
-    }
-
-    pub fn stop(&self, id: i64) {
-        if let Some((task, _)) = lock(&self.tasks).remove(&id) {
-            task.abort();
-        }
-        self.set_obstacle(id, None);
-    }
-
-    pub fn stop_all(&self) {
-        lock(&self.tasks).drain().for_each(|(_, (task, _))| task.abort());
-    }
-
-    fn set_obstacle(&self, id: i64, obstacle: Option<Obstacle>) {
-        match obstacle {
-            Some(obstacle) => lock(&self.obstacles).insert(id, obstacle),
-            None => lock(&self.obstacles).remove(&id),
-        };
+    /// Says that a check is due now.
+    pub fn wake(&self) {
+        self.news.notify_one();
     }
 }
 
-/// A start may bring other policies, keys or a lock, so each agent is checked soon, whenever it last was.
-pub fn start(service: &Arc<Service>, agents: Vec<Monitored>) {
-    for (index, monitored) in (0..).zip(agents) {
-        let interval = u64::from(monitored.agent.interval_seconds.max(1));
-        watch(service, &monitored, Duration::from_millis((STAGGER * index).as_millis() as u64 % (interval * 1000)));
-    }
-}
-
-/// For when the store is back.
-pub fn repeat_lost_checks(service: &Service) {
-    let affected: Vec<i64> = lock(&service.watchers.obstacles).keys().copied().collect();
-    affected.into_iter().for_each(|id| service.watchers.hurry(id));
-}
-
-/// Replaces any task that the agent has.
-pub fn watch(service: &Arc<Service>, monitored: &Monitored, delay: Duration) {
-    let (id, watchers) = (monitored.id, &service.watchers);
-    let setup = match monitored.is_damaged {
-        true => Err("its stored settings or state cannot be read; edit it and save, to start afresh".to_owned()),
-        false => Setup::of(service, &monitored.agent).map_err(|error| format!("{error:#}")),
-    };
-    let setup = setup.map_err(|cause| format!("It is not being checked: {cause}."));
-    watchers.set_obstacle(id, setup.as_ref().err().cloned().map(Obstacle::Unchecked));
-
-    let mut tasks = lock(&watchers.tasks);
-    let desk = tasks.remove(&id).inspect(|(task, _)| task.abort()).map(|(_, desk)| desk).unwrap_or_default();
-    let (service, monitored, own) = (service.clone(), monitored.clone(), desk.clone());
-    let task = match setup {
-        Ok(setup) => tokio::spawn(check_on_schedule(service, monitored, setup, delay, own)),
-        Err(detail) => tokio::spawn(async move {
-            tracing::warn!(kind = "unchecked", agent = id, error = detail);
-            let _ = service.store.add_event(id, Event::new(EventType::Unchecked, now(), detail)).await;
-            service.couriers.wake(monitored.hook);
-        }),
-    };
-    tasks.insert(id, (task.abort_handle(), desk));
-}
-
-async fn check_on_schedule(
-    service: Arc<Service>,
-    Monitored { id, agent, .. }: Monitored,
-    setup: Setup,
-    delay: Duration,
-    desk: Desk,
-) {
-    let interval = agent.interval_seconds.max(service.config.min_interval);
-    let mut schedule = interval_at(Instant::now() + delay, Duration::from_secs(interval.into()));
-    schedule.set_missed_tick_behavior(MissedTickBehavior::Skip);
+/// Ends its checks when it is dropped.
+pub async fn keep_checking(service: Arc<Service>) {
+    let (watchers, mut checks) = (&service.watchers, JoinSet::new());
     loop {
-        let is_late = tokio::select! {
-            due = schedule.tick() => due.elapsed() > Duration::from_secs(1),
-            () = desk.hurry.notified() => false,
-        };
-        service.metrics.add(metrics::LATE_CHECKS, &[], f64::from(is_late));
-        let only_check = desk.one_check_at_a_time.clone().lock_owned().await;
-        let lost = Box::pin(check(&service, id, &agent, &setup, only_check)).await.err().map(|error| error.to_string());
-        if lost.is_some() {
-            service.metrics.add(metrics::LOST_CHECKS, &[], 1.0);
-            tracing::error!(kind = "error", agent = id, error = lost);
+        while checks.try_join_next().is_some() {}
+        // A replica that cannot keep up leaves the work to the others.
+        if Arc::strong_count(&watchers.backlog) > BATCH as usize {
+            sleep(BREATH).await;
+            continue;
         }
-        service.watchers.set_obstacle(id, lost.map(Obstacle::Lost));
+        let claims = service.store.claim_checks(AHEAD, BATCH).await.unwrap_or_default();
+        // Replicas in step with each other would not share the work evenly.
+        let usual = POLL.mul_f64(0.5 + crate::random_number().rem_euclid(100) as f64 / 100.0);
+        let pause = if claims.len() == BATCH as usize { BREATH } else { usual };
+        claims.into_iter().for_each(|claim| _ = checks.spawn(under_lease(service.clone(), claim)));
+        let _ = timeout(pause, watchers.news.notified()).await;
     }
+}
+
+/// The check is dropped if the agent is edited or taken over meanwhile. It would not be stored.
+async fn under_lease(service: Arc<Service>, claim: Claim) {
+    sleep(Duration::from_millis(claim.wait_ms.max(0) as u64)).await;
+    service.metrics.add(metrics::LATE_CHECKS, &[], f64::from(claim.wait_ms < -1000));
+    let holding = async {
+        sleep(LEASE / 3).await;
+        while service.store.renew(claim).await.unwrap_or(true) {
+            sleep(LEASE / 3).await;
+        }
+    };
+    tokio::select! { () = Box::pin(check(&service, claim)) => (), () = holding => () }
 }

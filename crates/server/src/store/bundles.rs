@@ -1,9 +1,8 @@
 //! The bundles of an agent's events.
 
-use super::sql::{first, run};
+use super::sql::{Db, Result, Value};
 use flate2::Compression;
 use flate2::read::{DeflateDecoder, DeflateEncoder};
-use rusqlite::{Connection, Result};
 use std::io::{self, Read};
 
 /// For one agent, as stored.
@@ -24,43 +23,44 @@ impl Packed {
     }
 }
 
-pub fn add(db: &Connection, agent: i64, ts: i64, bundle: &Packed) -> Result<i64> {
-    run(db, "INSERT INTO bundles (agent, ts, bundle, packed) VALUES (?, ?, '', ?)", (agent, ts, &bundle.0))?;
-    Ok(db.last_insert_rowid())
+pub fn add(db: &Db, agent: i64, ts: i64, bundle: &Packed) -> Result<i64> {
+    let sql = "INSERT INTO bundles (agent, ts, bundle, packed) VALUES (?1, ?2, '', ?3) RETURNING id AS value";
+    db.value(sql, &[&agent, &ts, &bundle.0])
 }
 
 /// One that cannot be unpacked counts as gone.
-pub fn get(db: &Connection, id: i64) -> Result<Option<String>> {
-    let text = first(db, "SELECT bundle, packed FROM bundles WHERE id = ?", [id], |row| {
-        Ok(match row.get_ref("packed")?.as_blob() {
-            Ok(packed) => io::read_to_string(DeflateDecoder::new(packed)).ok(),
-            Err(_) => row.get("bundle").ok(),
+pub fn get(db: &Db, id: i64) -> Result<Option<String>> {
+    let text = db.optional("SELECT bundle, packed FROM bundles WHERE id = ?1", &[&id], |row| {
+        Ok(match row.value("packed") {
+            Some(Value::Blob(packed)) => io::read_to_string(DeflateDecoder::new(packed)).ok(),
+            _ => row.get("bundle").ok(),
         })
     });
     Ok(text?.flatten())
 }
 
 /// A bundle outlives its time while an event needs it, or the next check is compared with it.
-pub fn prune(db: &Connection, agent: i64, before: i64, current: Option<i64>) -> Result<usize> {
-    let sql = "DELETE FROM bundles WHERE agent = ?1 AND ts < ?2 AND id IS NOT ?3
+pub fn prune(db: &Db, agent: i64, before: i64, current: Option<i64>) -> Result<usize> {
+    let sql = "DELETE FROM bundles WHERE agent = ?1 AND ts < ?2 AND id IS DISTINCT FROM ?3
         AND NOT EXISTS (SELECT 1 FROM events WHERE events.bundle = bundles.id)
         AND NOT EXISTS (SELECT 1 FROM events WHERE before_bundle = bundles.id)";
-    run(db, sql, (agent, before, current))
+    db.run(sql, &[&agent, &before, &current])
 }
 
 /// Drops the oldest. A flood of changes cannot push out the first one that is still to be acknowledged.
-pub fn bound(db: &Connection, agent: i64, current: Option<i64>) -> Result<usize> {
+pub fn bound(db: &Db, agent: i64, current: Option<i64>) -> Result<usize> {
     let sql = "WITH
         first_open AS (SELECT * FROM events WHERE agent = ?1 AND is_unacknowledged ORDER BY id LIMIT 1),
         needed AS (
-            SELECT ?2 UNION SELECT before_bundle FROM events WHERE bundle = ?2
+            SELECT CAST(?2 AS BIGINT) UNION SELECT before_bundle FROM events WHERE bundle = ?2
             UNION SELECT bundle FROM first_open UNION SELECT before_bundle FROM first_open
         ),
         sizes AS (
-            SELECT id, coalesce(id IN needed, 0) AS is_needed, coalesce(length(packed), octet_length(bundle)) AS size
+            SELECT id, coalesce(id IN (SELECT * FROM needed), FALSE) AS is_needed,
+                coalesce(length(packed), octet_length(bundle)) AS size
             FROM bundles WHERE agent = ?1
         ),
         ranked AS (SELECT id, is_needed, sum(size) OVER (ORDER BY is_needed DESC, id DESC) AS total FROM sizes)
         DELETE FROM bundles WHERE id IN (SELECT id FROM ranked WHERE total > ?3 AND NOT is_needed)";
-    run(db, sql, (agent, current, AGENT_BYTES as i64))
+    db.run(sql, &[&agent, &current, &(AGENT_BYTES as i64)])
 }

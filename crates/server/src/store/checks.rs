@@ -1,81 +1,90 @@
 //! An agent's checks, and their totals by half hour.
 
 use super::record::{Check, DAY, PERIOD, Period};
-use super::sql::{Json, all, first, json, readable, run};
-use rusqlite::{Connection, Result, Row};
+use super::sql::{Db, Json, NO_LIMIT, Result, Row};
 use std::collections::HashMap;
 
 /// The latest checks, which are kept one by one.
 const UNFOLDED: u32 = 100;
-/// Folding waits for this many more, so that most checks are one insert.
+/// An agent's history is tidied at the first check of a period, and after this many more.
 const BATCH: u32 = 20;
 /// An agent whose result keeps changing loses its oldest rows.
 const ROWS: u32 = 400;
 
 const NEWEST_FIRST: &str = "FROM checks WHERE agent = ?1 ORDER BY ts DESC, rowid DESC";
 
-pub fn add(db: &Connection, agent: i64, check: &Check) -> Result<()> {
-    run(db, "INSERT INTO checks (agent, ts, result) VALUES (?, ?, ?)", (agent, check.ts, Json(check.abridged())))?;
-    let sql = "INSERT INTO periods VALUES (?1, ?2, ?3, 1 - ?3, ?4, ?5) ON CONFLICT DO UPDATE
-        SET up = up + ?3, down = down + 1 - ?3, total_latency_ms = total_latency_ms + ?4, failed = failed + ?5";
+/// Returns whether it is time to tidy.
+pub fn add(db: &Db, agent: i64, check: &Check) -> Result<bool> {
+    db.run(
+        "INSERT INTO checks (agent, ts, result) VALUES (?1, ?2, ?3)",
+        &[&agent, &check.ts, &Json(check.abridged())],
+    )?;
+    let sql = "INSERT INTO periods VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT (agent, start) DO UPDATE
+        SET up = periods.up + ?3, down = periods.down + ?4, total_latency_ms = periods.total_latency_ms + ?5,
+            failed = periods.failed + ?6
+        RETURNING up + down AS value";
     let (start, latency) = (check.ts - check.ts % PERIOD, check.latency_ms.unwrap_or_default());
-    run(db, sql, (agent, start, check.up, latency, check.up && !check.passes())).map(drop)
+    let so_far: u32 =
+        db.value(sql, &[&agent, &start, &check.up, &!check.up, &latency, &(check.up && !check.passes())])?;
+    Ok(so_far % BATCH == 1)
 }
 
 /// The newest first.
-pub fn list(db: &Connection, agent: i64, before: i64, limit: u32) -> Result<Vec<Check>> {
-    let sql = "SELECT result FROM checks WHERE agent = ? AND ts < ? ORDER BY ts DESC, rowid DESC LIMIT ?";
-    readable(db, sql, (agent, before, limit), |row| json(row, "result"))
+pub fn list(db: &Db, agent: i64, before: i64, limit: u32) -> Result<Vec<Check>> {
+    let sql = "SELECT result FROM checks WHERE agent = ?1 AND ts < ?2 ORDER BY ts DESC, rowid DESC LIMIT ?3";
+    db.readable(sql, &[&agent, &before, &limit], |row| row.json("result"))
 }
 
 fn period(row: &Row) -> Result<Period> {
-    let (start, total_latency_ms) = (row.get(0)?, row.get(4)?);
-    Ok(Period { start, up: row.get(1)?, down: row.get(2)?, failed: row.get(3)?, total_latency_ms })
+    let (start, total_latency_ms) = (row.get("start")?, row.get("total_latency_ms")?);
+    Ok(Period { start, up: row.get("up")?, down: row.get("down")?, failed: row.get("failed")?, total_latency_ms })
 }
 
-pub fn periods(db: &Connection, agent: i64, now: i64) -> Result<Vec<Period>> {
-    let sql =
-        "SELECT start, up, down, failed, total_latency_ms FROM periods WHERE agent = ? AND start > ? AND start <= ?";
-    all(db, sql, (agent, now - DAY, now), period)
+pub fn periods(db: &Db, agent: i64, now: i64) -> Result<Vec<Period>> {
+    let sql = "SELECT start, up, down, failed, total_latency_ms FROM periods
+        WHERE agent = ?1 AND start > ?2 AND start <= ?3 ORDER BY start";
+    db.all(sql, &[&agent, &(now - DAY), &now], period)
 }
 
 /// Each agent's last day, as one period.
-pub fn days(db: &Connection, now: i64) -> Result<HashMap<i64, Period>> {
-    let sql = "SELECT min(start), sum(up), sum(down), sum(failed), sum(total_latency_ms), agent FROM periods
-        WHERE start > ? AND start <= ? GROUP BY agent";
-    Ok(all(db, sql, (now - DAY, now), |row| Ok((row.get("agent")?, period(row)?)))?.into_iter().collect())
+pub fn days(db: &Db, now: i64) -> Result<HashMap<i64, Period>> {
+    let sums =
+        ["up", "down", "failed", "total_latency_ms"].map(|name| format!("CAST(sum({name}) AS BIGINT) AS {name}"));
+    let sql = format!(
+        "SELECT agent, min(start) AS start, {} FROM periods WHERE start > ?1 AND start <= ?2 GROUP BY agent",
+        sums.join(", ")
+    );
+    Ok(db.all(&sql, &[&(now - DAY), &now], |row| Ok((row.get("agent")?, period(row)?)))?.into_iter().collect())
 }
 
-pub fn prune(db: &Connection, agent: i64, now: i64, retention: i64) -> Result<()> {
-    run(db, "DELETE FROM periods WHERE agent = ? AND start <= ?", (agent, now - DAY))?;
-    run(db, "DELETE FROM checks WHERE agent = ? AND ts < ?", (agent, now - retention))?;
-    let sql = format!("SELECT NOT is_folded {NEWEST_FIRST} LIMIT 1 OFFSET ?2");
-    if first(db, &sql, (agent, UNFOLDED + BATCH), |row| row.get(0))? == Some(true) {
-        fold(db, agent)?;
-    }
-    Ok(())
+pub fn prune(db: &Db, agent: i64, now: i64, retention: i64) -> Result<()> {
+    db.run("DELETE FROM periods WHERE agent = ?1 AND start <= ?2", &[&agent, &(now - DAY)])?;
+    db.run("DELETE FROM checks WHERE agent = ?1 AND ts < ?2", &[&agent, &(now - retention)])?;
+    fold(db, agent)
 }
 
 /// Rewrites the older checks as runs, the first of which may continue the newest run so far.
-fn fold(db: &Connection, agent: i64) -> Result<()> {
-    let mut older = db.prepare_cached(&format!("SELECT rowid, is_folded, result {NEWEST_FIRST} LIMIT -1 OFFSET ?2"))?;
-    let (mut rows, mut replaced, mut runs) = (older.query((agent, UNFOLDED))?, Vec::<i64>::new(), Vec::<Check>::new());
-    while let Some(row) = rows.next()? {
-        let Ok(check) = json::<Check>(row, "result") else { continue };
-        replaced.push(row.get(0)?);
+fn fold(db: &Db, agent: i64) -> Result<()> {
+    let (mut places, mut runs, mut is_done) = (Vec::<[i64; 2]>::new(), Vec::<Check>::new(), false);
+    let sql =
+        format!("SELECT ts, rowid AS number, is_folded, result {NEWEST_FIRST} LIMIT {NO_LIMIT} OFFSET {UNFOLDED}");
+    db.each(&sql, &[&agent], &mut |row| {
+        let Some(check) = (!is_done).then(|| row.json::<Check>("result").ok()).flatten() else { return Ok(()) };
+        places.push([row.get("ts")?, row.get("number")?]);
         match runs.last_mut() {
             Some(later) if later.has_the_result_of(&check) => later.absorb(&check),
             _ => runs.push(check.abridged()),
         }
-        if row.get("is_folded")? {
-            break;
-        }
-    }
-    drop(rows);
-    replaced.iter().try_for_each(|row| run(db, "DELETE FROM checks WHERE rowid = ?", [row]).map(drop))?;
+        is_done = row.get("is_folded")?;
+        Ok(())
+    })?;
+    let [newest, .., oldest] = &places[..] else { return Ok(()) };
+    let sql = "DELETE FROM checks WHERE agent = ?1 AND (ts, rowid) BETWEEN (?2, ?3) AND (?4, ?5)";
+    db.run(sql, &[&agent, &oldest[0], &oldest[1], &newest[0], &newest[1]])?;
     for check in runs.iter().take(ROWS as usize).rev() {
-        run(db, "INSERT INTO checks VALUES (?, ?, ?, TRUE)", (agent, check.ts, Json(check)))?;
+        let sql = "INSERT INTO checks (agent, ts, result, is_folded) VALUES (?1, ?2, ?3, TRUE)";
+        db.run(sql, &[&agent, &check.ts, &Json(check)])?;
     }
-    let sql = format!("DELETE FROM checks WHERE rowid IN (SELECT rowid {NEWEST_FIRST} LIMIT -1 OFFSET ?2)");
-    run(db, &sql, (agent, ROWS)).map(drop)
+    let excess = format!("SELECT rowid {NEWEST_FIRST} LIMIT {NO_LIMIT} OFFSET {ROWS}");
+    db.run(&format!("DELETE FROM checks WHERE agent = ?1 AND rowid IN ({excess})"), &[&agent]).map(drop)
 }

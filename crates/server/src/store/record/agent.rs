@@ -13,7 +13,7 @@ pub const USUAL_INTERVAL: u32 = 300;
 /// Some of an agent's settings, named as they are stored.
 pub type Members = serde_json::Map<String, serde_json::Value>;
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Agent {
     pub url: Url,
@@ -74,6 +74,23 @@ pub struct Monitored {
     pub is_listed: bool,
     /// Its settings or its state cannot be read, and stand-ins are in their place.
     pub is_damaged: bool,
+    pub obstacle: Option<Obstacle>,
+}
+
+/// Why what is stored of an agent is not how it stands.
+#[derive(Clone, PartialEq)]
+pub enum Obstacle {
+    /// Its settings cannot be applied.
+    Unchecked(String),
+    /// Its last check could not be stored.
+    Lost(String),
+}
+
+impl Obstacle {
+    pub fn cause(&self) -> &str {
+        let (Self::Unchecked(cause) | Self::Lost(cause)) = self;
+        cause
+    }
 }
 
 /// What the next check is compared with. An outage changes only `last_check` and `since`.

@@ -86,10 +86,12 @@ pub struct Hook {
     pub url: Url,
     pub format: WebhookFormat,
     pub state: HookState,
+    /// Events await delivery to it.
+    pub has_pending: bool,
 }
 
 /// How a receiver has answered since it last took a delivery.
-#[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", default)]
 pub struct HookState {
     /// Unix seconds.
