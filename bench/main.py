@@ -14,7 +14,9 @@ from memory import memory
 from monitor import monitor
 from packages import packages
 from probing import probing
+from replicas import replicas
 from service import service
+from throughput import throughput
 
 FILES = 10_000
 GATE = "--require-signature --format json"
@@ -210,10 +212,8 @@ def fixing() -> None:
 
 
 def main() -> None:
-    sections = [
-        section
-        for section in (goals, locked, peers, packages, probing, service, monitor, shapes, fixing, memory)
-        if section.__name__ in sys.argv[1:] or not sys.argv[1:]
+    known = (goals, locked, peers, packages, probing, service, monitor, throughput, replicas, shapes, fixing, memory)
+    sections = [section for section in known if section.__name__ in sys.argv[1:] or not sys.argv[1:]] or not sys.argv[1:]
     ]
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)

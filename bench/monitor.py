@@ -21,14 +21,16 @@ Arrivals = dict[int, list[float]]
 
 
 @contextlib.asynccontextmanager
-async def agents(count: int, interval: int, body_of: Callable[[int, int], bytes | None]) -> AsyncIterator[Arrivals]:
+async def agents(
+    count: int, interval: int, body_of: Callable[[int, int], bytes | None], setting: str = "jwks = 'jwks.json'"
+) -> AsyncIterator[Arrivals]:
     """Lists agents in agents.toml, and serves them. `body_of` gets an agent's number and its checks so far; None hangs."""
     arrivals: Arrivals = defaultdict(list)
 
     async def answer(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with contextlib.suppress(OSError, asyncio.IncompleteReadError):
             number = int(re.findall(rb"\d+", await reader.readuntil(b"\r\n\r\n"))[0])
-            arrivals[number].append(time.monotonic())
+            arrivals[number].append(time.time())
             if (body := body_of(number, len(arrivals[number]))) is not None:
                 writer.write(b"HTTP/1.1 %d -\r\nContent-Type: application/json\r\n" % (200 if body else 503))
                 writer.write(b"Content-Length: %d\r\n\r\n%b" % (len(body), body))
@@ -36,8 +38,8 @@ async def agents(count: int, interval: int, body_of: Callable[[int, int], bytes 
         writer.close()
 
     port = free_port()
-    entry = "[[agent]]\nurl = 'http://127.0.0.1:{}/{}.json'\nintervalSeconds = {}\njwks = 'jwks.json'\n"
-    Path("agents.toml").write_text("".join(entry.format(port, number, interval) for number in range(count)))
+    entry = "[[agent]]\nurl = 'http://127.0.0.1:{}/{}.json'\nintervalSeconds = {}\n{}\n"
+    Path("agents.toml").write_text("".join(entry.format(port, number, interval, setting) for number in range(count)))
     async with await asyncio.start_server(answer, "127.0.0.1", port, backlog=1024):
         yield arrivals
 

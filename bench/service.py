@@ -30,6 +30,13 @@ def serving(flags: str) -> Iterator[tuple[str, int]]:
             process.terminate()
 
 
+def database_in(schema: str) -> str:
+    """A new schema on the server of `tests/with-postgres`."""
+    server = os.environ["A2A_EVIDENCE_TEST_DATABASE"]
+    output_of(["psql", "--no-psqlrc", "--command", f"CREATE SCHEMA {schema}", server])
+    return f"{server}?options=-csearch_path%3D{schema}"
+
+
 def megabytes(process: int) -> str:
     resident = re.findall(r"VmRSS:\s*(\d+)", Path(f"/proc/{process}/status").read_text())[0]
     return f"{int(resident) * 1024 / 1e6:.0f}"

@@ -6,48 +6,29 @@ defaults: { run: { shell: bash } }
 jobs:
   build:
     strategy:
-      matrix: { runner: [ubuntu-22.04, ubuntu-22.04-arm, macos-latest, windows-latest] }
+      matrix: { runner: [ubuntu-24.04, ubuntu-24.04-arm, macos-latest, windows-latest] }
     runs-on: ${{ matrix.runner }}
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with: { persist-credentials: false }
       - run: rustup default 1.95.0
-      - run: pipx run maturin build --release --out dist
-      - name: Try the binary
-        run: |
-          test "$(target/release/a2a-evidence --version)" = "a2a-evidence ${GITHUB_REF_NAME#v}"
-          target/release/a2a-evidence scan testvectors/example/card.json --jwks testvectors/example/jwks.json --require-signature
-      - name: Pack it
-        run: |
-          mkdir archive
-          cp target/release/a2a-evidence LICENSE archive
-          target/release/a2a-evidence man archive/man
-          tar -czf "dist/a2a-evidence-$RUNNER_OS-$RUNNER_ARCH.tar.gz" -C archive .
-      - name: Build the Python package, and try it
-        run: |
-          pipx run maturin build --release --manifest-path bindings/python/Cargo.toml --out dist
-          python -m venv "$RUNNER_TEMP/venv"
-          for python in "$RUNNER_TEMP"/venv/{bin/python,Scripts/python.exe}; do [ -e "$python" ] && break; done
-          "$python" -m pip install dist/a2a_evidence_lib-*.whl
-          "$python" -c 'from a2a_evidence import Inspector; assert Inspector().inspect("[]").decision == "fail"'
-      - name: Build the Node addon, and try it
-        working-directory: bindings/node
-        run: npm ci && npm run build && npm test
-      - uses: actions/upload-artifact@v4
+      - run: .ci/release
+        env: { VERSION: "${{ github.ref_name }}" }
+      - uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
         with: { name: "release-${{ matrix.runner }}", path: dist }
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
         with: { name: "addon-${{ matrix.runner }}", path: bindings/node/native }
 
   npm:
     needs: build
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with: { persist-credentials: false }
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
         with: { pattern: addon-*, merge-multiple: true, path: bindings/node/native }
       - run: npm pack ./bindings/node
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
         with: { name: release-npm, path: a2a-evidence-*.tgz }
 
   publish:
@@ -55,10 +36,10 @@ jobs:
     runs-on: ubuntu-latest
     permissions: { contents: write, id-token: write, attestations: write }
     steps:
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
         with: { pattern: release-*, merge-multiple: true }
       - run: sha256sum a2a* >SHA256SUMS
-      - uses: actions/attest-build-provenance@v3
+      - uses: actions/attest-build-provenance@a2bbfa25375fe432b6a289bc6b6cd05ecd0c4c32 # v4.1.0
         with: { subject-checksums: SHA256SUMS }
       - run: gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --verify-tag --generate-notes a2a* SHA256SUMS
         env: { GH_TOKEN: "${{ github.token }}" }

@@ -1,10 +1,12 @@
-// Usage: node build.js [--debug]   Builds the addon for this platform into native/.
+// Usage: node build.js [--debug] [--zig=TARGET.GLIBC]   Builds the addon for this platform into native/.
 import { execFileSync } from "node:child_process";
 import { copyFileSync, mkdirSync, rmSync } from "node:fs";
 import { addonUrl } from "./lib/addon-url.js";
 
 const profile = process.argv.includes("--debug") ? "dev" : "release";
-const messages = execFileSync("cargo", ["build", "--locked", "--profile", profile, "--message-format=json-render-diagnostics"], {
+const zigTarget = process.argv.find((argument) => argument.startsWith("--zig="))?.slice("--zig=".length);
+const build = zigTarget ? ["zigbuild", "--target", zigTarget] : ["build"];
+const messages = execFileSync("cargo", [...build, "--locked", "--profile", profile, "--message-format=json-render-diagnostics"], {
   cwd: new URL(".", import.meta.url),
   encoding: "utf8",
   maxBuffer: Infinity,

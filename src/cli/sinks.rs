@@ -24,16 +24,19 @@ pub struct Renderer {
 pub struct Rendered {
     position: usize,
     facts: Facts,
-    entries: Vec<String>,
+    /// Each with its short form, if the format has one.
+    entries: Vec<(String, Option<String>)>,
     pages: Vec<Agent>,
 }
 
 impl Renderer {
     pub fn render(&self, report: &Report, position: usize) -> Rendered {
-        let entries = self
-            .kinds
-            .iter()
-            .map(|(format, terminal)| fleet::entry(*format, report, position, presentation(*terminal)));
+        let entries = self.kinds.iter().map(|&(format, terminal)| {
+            (
+                fleet::entry(format, report, position, presentation(terminal)),
+                fleet::short_entry(format, report, position),
+            )
+        });
         let pages = (0..self.sites).map(|_| site::agent(report, WORDING)).collect();
         Rendered { position, pages, facts: Facts::of(report), entries: entries.collect() }
     }
@@ -121,10 +124,10 @@ impl Sinks {
         self.tally.add(rendered.facts);
         self.sites.iter_mut().zip(rendered.pages).try_for_each(|(site, agent)| site.add(agent))?;
         self.sinks.iter_mut().try_for_each(|sink| {
-            let entry = rendered.entries[sink.entry].as_bytes();
+            let (entry, short) = &rendered.entries[sink.entry];
             let result = match &mut sink.state {
-                State::Streaming(stream) => stream.write_all(entry),
-                State::Spooling(spool) => spool.push(entry, rendered.position, decision),
+                State::Streaming(stream) => stream.write_all(entry.as_bytes()),
+                State::Spooling(spool) => spool.push(entry, short.as_deref(), rendered.position, decision),
                 State::Closed => Ok(()),
             };
             sink.check(result)

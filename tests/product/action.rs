@@ -7,12 +7,15 @@ use std::process::Command;
 
 type Outputs = BTreeMap<String, String>;
 
+/// Its backslashes are no escapes.
+const WINDOWS_TEMP: &str = r"D:\a\_temp";
+
 fn step(script: &str, sandbox: &Sandbox, variables: &[(&str, &str)]) -> (Outcome, Outputs) {
-    let mut run = sandbox.write("outputs", "").run("");
+    let mut run = sandbox.write(&format!("{WINDOWS_TEMP}/file"), "").write("outputs", "").run("");
     run.command = Command::new(repository("action").join(script));
     run.command.env_clear().current_dir(sandbox.path("")).env("PATH", std::env::var_os("PATH").unwrap());
     run.command.env("INPUT_BINARY", env!("CARGO_BIN_EXE_a2a-evidence")).envs(variables.iter().copied());
-    let paths = [("RUNNER_TEMP", ""), ("GITHUB_OUTPUT", "outputs"), ("GITHUB_STEP_SUMMARY", "summary")];
+    let paths = [("RUNNER_TEMP", WINDOWS_TEMP), ("GITHUB_OUTPUT", "outputs"), ("GITHUB_STEP_SUMMARY", "summary")];
     run.command.envs(paths.map(|(name, path)| (name, sandbox.path(path))));
     let (outcome, outputs) = (run.text(), sandbox.read("outputs"));
     let pairs = outputs.lines().map(|line| line.split_once('=').unwrap());
@@ -66,6 +69,17 @@ fn neither_card_text_nor_an_input_becomes_a_command() {
 }
 
 #[test]
+#[ignore = "needs bash, jq and openssl"]
+fn no_annotation_is_made_that_a_runner_would_drop() {
+    let (sandbox, broken) = (Sandbox::new(), card_with(json!({"skills": vec![json!({}); 2]})));
+    (0..3).for_each(|number| _ = sandbox.write(&format!("cards/{number}.json"), broken.to_string()));
+    let (outcome, outputs) = step("inspect", &sandbox, &[("INPUT_CARD", "cards")]);
+    let errors = Vec::from_iter(outcome.stdout.lines().filter(|line| line.starts_with("::error")));
+    let rest = outputs["error-count"].parse::<usize>().unwrap() - 9;
+    assert!(errors.len() == 10 && errors[9].contains(&format!("And {rest} more")), "{errors:#?}");
+}
+
+#[test]
 #[ignore = "needs bash, curl and openssl"]
 fn a_download_must_match_its_checksum() {
     let (sandbox, server) = (Sandbox::new(), Server::http());
@@ -74,16 +88,16 @@ fn a_download_must_match_its_checksum() {
     let (release, name, digest) =
         ("/o/r/releases/download/v1.2.3", "a2a-evidence-Linux-X64.tar.gz", sha256_hex(&archive));
     server.reply(&format!("{release}/{name}"), Reply::body("application/gzip", archive));
-    let install = |sums: String, pinned| {
+    sandbox.write("Cargo.toml", "[package]\nversion.workspace = true\n[workspace.package]\r\nversion = \"1.2.3\"\r\n");
+    let install_at = |reference, sums: String, pinned| {
         server.reply(&format!("{release}/SHA256SUMS"), Reply::body("text/plain", sums));
         let url = server.url("");
         let runner = [("RUNNER_OS", "Linux"), ("RUNNER_ARCH", "X64"), ("GITHUB_SERVER_URL", &url)];
-        step(
-            "install",
-            &sandbox,
-            &[runner, [("ACTION_REPOSITORY", "o/r"), ("ACTION_REF", "v1.2.3"), ("INPUT_SHA256", pinned)]].concat(),
-        )
+        let action = [("ACTION_REPOSITORY", "o/r"), ("ACTION_REF", reference), ("GITHUB_ACTION_PATH", ".")];
+        step("install", &sandbox, &[&runner[..], &action, &[("INPUT_SHA256", pinned)]].concat())
     };
+    let install = |sums, pinned| install_at("v1.2.3", sums, pinned);
+    assert!(install_at("0123abcd", String::new(), &digest).1.contains_key("binary"));
     let (_, outputs) = install(format!("{digest}  {name}\n"), "");
     assert_eq!(std::fs::read_to_string(&outputs["binary"]).unwrap(), "the binary");
     for (sums, pinned) in [(format!("00  {name}\n"), ""), (String::new(), ""), (format!("{digest}  {name}\n"), "00")] {

@@ -35,6 +35,7 @@ mod monitor_settings;
 mod monitor_store;
 mod other_version;
 mod outside_vectors;
+mod platforms;
 mod policies;
 #[cfg(feature = "probe")]
 mod probing;

@@ -13,15 +13,31 @@ pub struct Layout {
     pub separator: &'static str,
     /// Failures first, and not in the order of the targets.
     pub is_by_outcome: bool,
-    /// Entries past this size are only counted.
+    /// Past this size, entries are shortened, and then only counted. Those of passing targets go first.
     pub most_bytes: u64,
+}
+
+/// How the entries fared under the layout's limit.
+#[derive(Clone, Copy, Default)]
+pub struct Fit {
+    /// Those that were written, whole or not.
+    pub listed: usize,
+    pub shortened: usize,
+    pub unlisted: usize,
+    /// Of those, the ones whose target did not pass.
+    pub unlisted_trouble: usize,
 }
 
 pub fn layout(format: Format) -> Layout {
     Layout {
         separator: if matches!(format, Format::Json | Format::Sarif) { ",\n" } else { "" },
         is_by_outcome: matches!(format, Format::Markdown | Format::Html),
-        most_bytes: if format == Format::Markdown { 45_000 } else { u64::MAX },
+        most_bytes: match format {
+            Format::Markdown => 45_000,
+            Format::Sarif => sarif::MOST_BYTES as u64,
+            Format::Junit => junit::MOST_BYTES,
+            _ => u64::MAX,
+        },
     }
 }
 
@@ -58,22 +74,31 @@ pub fn entry(format: Format, report: &Report, number: usize, presentation: Prese
             line.pop();
             line
         }
-        Format::Sarif => sarif::fleet_entry(report),
+        Format::Sarif => sarif::fleet_entry(report, sarif::Detail::Full),
         Format::Junit => junit::suite(report, number),
         Format::Markdown => markdown::fleet_entry(report),
         Format::Html => html::fleet_entry(report, presentation.wording),
     }
 }
 
-/// `unlisted` counts the entries that the layout left out.
-pub fn closing(format: Format, summary: &Summary, unlisted: usize, presentation: Presentation) -> String {
+/// What stands for the entry when the document is too large, in the formats that have such a form.
+pub fn short_entry(format: Format, report: &Report, number: usize) -> Option<String> {
+    match format {
+        Format::Sarif => Some(sarif::fleet_entry(report, sarif::Detail::Essential)),
+        Format::Junit => Some(junit::short_suite(report, number)),
+        _ => None,
+    }
+}
+
+/// What comes after the last entry.
+pub fn closing(format: Format, summary: &Summary, fit: Fit, presentation: Presentation) -> String {
     match format {
         Format::Text => text::summary(summary, presentation.terminal),
         Format::Json => "\n]\n}\n".to_owned(),
-        Format::Sarif => sarif::CLOSING.to_owned(),
-        Format::Junit => junit::fleet_closing(summary),
+        Format::Sarif => sarif::fleet_closing(summary, fit.listed > 0, fit.shortened + fit.unlisted),
+        Format::Junit => junit::fleet_closing(summary, fit),
         Format::Html => html::CLOSING.to_owned(),
-        Format::Markdown if unlisted > 0 => format!("- And {unlisted} more.\n"),
+        Format::Markdown if fit.unlisted > 0 => format!("- And {} more.\n", fit.unlisted),
         Format::Markdown | Format::Jsonl => String::new(),
     }
 }

@@ -1,16 +1,23 @@
 //! JUnit XML: a suite for each card, a case for each rule.
 
+use crate::fleet::Fit;
 use crate::view;
 use a2a_evidence_core::report::{Finding, Report};
 use a2a_evidence_core::rules::Catalogue;
 use a2a_evidence_core::summary::Summary;
 use a2a_evidence_core::text::{count, defuse_log_commands, visible};
 use askama::Template;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fmt::Write;
 
 pub const OPENING: &str = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n";
 const CLOSING: &str = "</testsuites>\n";
+
+/// GitLab takes a file below 30 MB.
+pub const MOST_BYTES: u64 = 29_000_000;
+
+/// In one element. GitLab's parser refuses a very long text.
+const LISTED_FINDINGS: usize = 200;
 
 #[derive(Template)]
 #[template(path = "junit-suite.xml")]
@@ -37,7 +44,25 @@ enum CaseResult {
     Incomplete(String),
 }
 
-impl Suite<'_> {
+impl<'a> Suite<'a> {
+    /// Without properties and notes.
+    fn of(report: &Report, id: usize, rule_cases: impl Iterator<Item = Case<'a>>) -> Self {
+        let completion = report.incomplete.as_ref().map(|failure| CaseResult::Incomplete(failure.message.clone()));
+        let completion = Case { name: "inspection-complete", result: completion.unwrap_or(CaseResult::Passed) };
+        Self {
+            id,
+            name: visible(&report.source.target).into_owned(),
+            timestamp: report.source.retrieved_at.strftime("%Y-%m-%dT%H:%M:%S").to_string(),
+            seconds: report.source.attempts.iter().map(|attempt| attempt.duration_ms).sum::<u64>() as f64 / 1000.0,
+            properties: Vec::new(),
+            cases: std::iter::once(completion).chain(rule_cases).collect(),
+            notes: String::new(),
+        }
+    }
+
+    fn text(&self) -> String {
+        defuse_log_commands(self.render().expect("rendering to memory") + "\n")
+    }
     fn tally(&self) -> (usize, usize, usize) {
         let count = |is: fn(&CaseResult) -> bool| self.cases.iter().filter(|case| is(&case.result)).count();
         (
@@ -53,30 +78,39 @@ pub fn report(report: &Report) -> String {
 }
 
 /// Targets that were never scanned must not leave a green dashboard.
-pub fn fleet_closing(summary: &Summary) -> String {
-    if summary.missing == 0 {
-        return CLOSING.to_owned();
-    }
-    let result = CaseResult::Incomplete(format!("{} not scanned.", count(summary.missing, "target")));
+pub fn fleet_closing(summary: &Summary, fit: Fit) -> String {
+    let missing = (summary.missing > 0).then(|| Case {
+        name: "inspection-complete",
+        result: CaseResult::Incomplete(format!("{} not scanned.", count(summary.missing, "target"))),
+    });
+    let unlisted = (fit.unlisted > 0).then(|| {
+        let (number, trouble) = (count(fit.unlisted, "target"), fit.unlisted_trouble);
+        let text = format!("There was no room for {number}, of which {trouble} did not pass.");
+        let result = if trouble > 0 { CaseResult::Incomplete(text) } else { CaseResult::Skipped(text) };
+        Case { name: "all-targets-listed", result }
+    });
     let suite = Suite {
         id: summary.targets,
         name: "missing targets".to_owned(),
         timestamp: "1970-01-01T00:00:00".to_owned(),
         seconds: 0.0,
         properties: Vec::new(),
-        cases: vec![Case { name: "inspection-complete", result }],
+        cases: missing.into_iter().chain(unlisted).collect(),
         notes: String::new(),
     };
-    format!("{suite}\n{CLOSING}")
+    if suite.cases.is_empty() { CLOSING.to_owned() } else { suite.text() + CLOSING }
+}
+
+/// Only the rules that fail the card, each with its first finding.
+pub fn short_suite(report: &Report, id: usize) -> String {
+    let mut seen = HashSet::new();
+    let firsts = report.findings.iter().filter(|finding| finding.blocking && seen.insert(&finding.rule));
+    Suite::of(report, id, firsts.map(|finding| Case { name: &finding.rule, result: result_of(&[finding]) })).text()
 }
 
 pub fn suite(report: &Report, id: usize) -> String {
     let mut by_rule: HashMap<&str, Vec<&Finding>> = HashMap::new();
     report.findings.iter().for_each(|finding| by_rule.entry(&finding.rule).or_default().push(finding));
-    let completion = report
-        .incomplete
-        .as_ref()
-        .map_or(CaseResult::Passed, |failure| CaseResult::Incomplete(failure.message.clone()));
     let catalogue = Catalogue::default();
     let mut ids: Vec<&str> = catalogue.rules().map(|rule| rule.id).collect();
     // Rules of the policy's own, or of another release.
@@ -96,16 +130,8 @@ pub fn suite(report: &Report, id: usize) -> String {
     let mut properties = vec![("Decision", view::outcome(report).0.to_lowercase())];
     properties.extend(report.verdict().map(|verdict| ("Verdict", verdict.name().to_owned())));
     properties.extend(view::evidence(report));
-    let suite = Suite {
-        id,
-        name: visible(&report.source.target).into_owned(),
-        timestamp: report.source.retrieved_at.strftime("%Y-%m-%dT%H:%M:%S").to_string(),
-        seconds: report.source.attempts.iter().map(|attempt| attempt.duration_ms).sum::<u64>() as f64 / 1000.0,
-        properties,
-        cases: std::iter::once(Case { name: "inspection-complete", result: completion }).chain(rule_cases).collect(),
-        notes: describe(report.findings.iter().filter(|finding| !finding.blocking)),
-    };
-    defuse_log_commands(suite.render().expect("rendering to memory") + "\n")
+    let notes = describe(report.findings.iter().filter(|finding| !finding.blocking));
+    Suite { properties, notes, ..Suite::of(report, id, rule_cases) }.text()
 }
 
 /// A rule that found something below the threshold neither passed nor failed.
@@ -123,9 +149,9 @@ fn result_of(findings: &[&Finding]) -> CaseResult {
     }
 }
 
-fn describe<'a>(findings: impl Iterator<Item = &'a Finding>) -> String {
+fn describe<'a>(mut findings: impl Iterator<Item = &'a Finding>) -> String {
     let mut text = String::new();
-    for finding in findings {
+    for finding in findings.by_ref().take(LISTED_FINDINGS) {
         let place = view::place(finding).map(|place| format!(" ({place})")).unwrap_or_default();
         let _ = writeln!(
             text,
@@ -135,6 +161,9 @@ fn describe<'a>(findings: impl Iterator<Item = &'a Finding>) -> String {
             finding.message,
             finding.fix
         );
+    }
+    if let more @ 1.. = findings.count() {
+        let _ = writeln!(text, "And {more} more.");
     }
     text
 }

@@ -20,9 +20,10 @@ pub struct Driver<'a> {
 pub struct ReportingDescriptor<'a> {
     pub id: &'a str,
     pub short_description: Message,
+    pub full_description: Message,
     pub help: Message,
     pub default_configuration: Configuration,
-    pub properties: Tags,
+    pub properties: RuleProperties,
 }
 
 #[derive(Serialize)]
@@ -31,8 +32,10 @@ pub struct Configuration {
 }
 
 #[derive(Serialize)]
-pub struct Tags {
+pub struct RuleProperties {
     pub tags: [&'static str; 1],
+    #[serde(rename = "security-severity", skip_serializing_if = "Option::is_none")]
+    pub security_severity: Option<&'static str>,
 }
 
 #[derive(Clone, Copy, Serialize)]
@@ -41,6 +44,16 @@ pub enum Level {
     Error,
     Warning,
     Note,
+}
+
+impl Level {
+    pub fn of(severity: Severity) -> Self {
+        match severity {
+            Severity::Critical | Severity::High => Self::Error,
+            Severity::Medium => Self::Warning,
+            Severity::Low | Severity::Info => Self::Note,
+        }
+    }
 }
 
 #[derive(Serialize)]
@@ -87,8 +100,6 @@ pub struct SarifResult<'a> {
     pub partial_fingerprints: Fingerprints,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub properties: Option<FindingProperties<'a>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub suppressions: Option<[Suppression; 1]>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fixes: Option<[Fix<'a>; 1]>,
 }
@@ -150,7 +161,7 @@ pub struct Location<'a> {
 }
 
 impl<'a> Location<'a> {
-    pub fn new(uri: &'a str, region: Option<Region>) -> Self {
+    pub fn new(uri: &'a str, region: Region) -> Self {
         Self { physical_location: PhysicalLocation { artifact_location: ArtifactLocation { uri }, region } }
     }
 }
@@ -159,8 +170,7 @@ impl<'a> Location<'a> {
 #[serde(rename_all = "camelCase")]
 struct PhysicalLocation<'a> {
     artifact_location: ArtifactLocation<'a>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    region: Option<Region>,
+    region: Region,
 }
 
 #[derive(Serialize)]
@@ -178,21 +188,25 @@ pub struct Region {
 }
 
 impl Region {
-    /// Its first character. An excerpt is masked and cut, so it does not tell where the value ends.
-    pub fn of(finding: &Finding) -> Self {
-        Self {
-            start_line: finding.line,
-            start_column: finding.column,
-            end_line: finding.line,
-            end_column: finding.column + 1,
-        }
+    /// One character. An excerpt is masked and cut, so it does not tell where a value ends.
+    pub fn at(line: usize, column: usize) -> Self {
+        Self { start_line: line, start_column: column, end_line: line, end_column: column + 1 }
     }
 }
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Fingerprints {
+    /// The only one that GitHub reads. Its own would take all findings on a minified card's one line for the same.
+    primary_location_line_hash: String,
     #[serde(rename = "a2aEvidence/v1")]
-    pub v1: String,
+    v1: String,
+}
+
+impl Fingerprints {
+    pub fn new(sha256: String) -> Self {
+        Self { primary_location_line_hash: format!("{}:1", &sha256[..16]), v1: sha256 }
+    }
 }
 
 #[derive(Serialize)]
@@ -200,11 +214,4 @@ pub struct FindingProperties<'a> {
     pub severity: Severity,
     pub pointer: &'a str,
     pub advisory: bool,
-}
-
-#[derive(Serialize)]
-pub struct Suppression {
-    pub kind: &'static str,
-    pub status: &'static str,
-    pub justification: String,
 }
