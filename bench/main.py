@@ -57,8 +57,21 @@ def goals() -> None:
     [ours] = side_by_side(tool(f"scan cards --jwks jwks.json {GATE}"), runs=9)
     per_card = ours.wall * 1000 / FILES
     compare(
-        "10,000 signed files, wall per card", per_card, "`openssl speed -multi 2`", openssl_microseconds(), "µs", 2.5
+        "10,000 signed files, wall per card", per_card, "`openssl speed -multi 2`", openssl_microseconds(), "µs", 1.8
     )
+
+    large = card(2400)
+    for skill in large["skills"]:
+        skill["description"] = "Gives the times and heights of high and low water at a port."
+    write_signed("large.json", large, indent=None)
+    scan, diff, jq = side_by_side(
+        tool(f"scan large.json --jwks jwks.json {GATE}"),
+        tool("diff large.json large.json --jwks jwks.json"),
+        ["jq", "-Sc", ".", "large.json"],
+        runs=40,
+    )
+    compare("A signed card of 512 KiB, CPU", scan.cpu, "`jq -Sc .`", jq.cpu, "ms", 0.2)
+    compare("`diff` of that card with itself, CPU", diff.cpu, "the same", jq.cpu, "ms", 0.4)
 
     table("Peak memory", "a2a-evidence", "Goal")
     row("One file", f"{peak_megabytes(tool(f'scan cards/0.json --jwks jwks.json {GATE}')):.1f} MB", "15 MB")
@@ -213,8 +226,7 @@ def fixing() -> None:
 
 def main() -> None:
     known = (goals, locked, peers, packages, probing, service, monitor, throughput, replicas, shapes, fixing, memory)
-    sections = [section for section in known if section.__name__ in sys.argv[1:] or not sys.argv[1:]] or not sys.argv[1:]
-    ]
+    sections = [section for section in known if section.__name__ in sys.argv[1:] or not sys.argv[1:]]
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         output_of(tool("keygen --key key.pem --jwks jwks.json"))

@@ -16,7 +16,7 @@ def test_a_key_that_never_leaves_its_module_signs_a_card_and_an_attestation(tmp_
     environment = {"SOFTHSM2_CONF": str(tmp_path / "softhsm.conf"), "MODULE": MODULE, "PIN": "1234"}
     environment["PATH"] = f"{Path(BINARY).parent}:{os.environ['PATH']}"
     (manual,) = re.findall(
-        "## A hardware module.*?```sh\n(.*?)```", (REPOSITORY / "docs/keys.md").read_text(), re.DOTALL
+        "## A hardware module.*?```sh\n(.*?)```", (REPOSITORY / "docs/signing.md").read_text(), re.DOTALL
     )
     script = f"""
         softhsm2-util --init-token --free --label cards --pin $PIN --so-pin 5678

@@ -69,12 +69,12 @@ fn the_sample_policy_loads() {
 #[test]
 fn the_readme() {
     let (script, origin) = (code_blocks("README.md", "sh").concat(), signed_origin(&Signer::es256()));
-    let [example, "cargo test", gate] = script.lines().collect::<Vec<_>>()[..] else {
+    let [example, gate, "cargo test"] = script.lines().collect::<Vec<_>>()[..] else {
         panic!("a command is not tested")
     };
     let mut example = Run::new(example.strip_prefix("cargo run --release -- ").unwrap());
     example.command.current_dir(repository(""));
-    example.text().exits(0).says(&code_blocks("README.md", "text")[0]);
+    example.text().exits(1).says(&code_blocks("README.md", "text")[0]);
     let gate = gate.strip_prefix("a2a-evidence ").unwrap().replace("https://agent.example.com", &origin.url(""));
     Run::new(&gate).trusting().text().exits(0);
 }
@@ -86,20 +86,32 @@ fn the_policy_that_skips_signatures_passes_a_tampered_card() {
     let server = signed_origin(&signer);
     let scan = || scan(server.serve(CARD_PATH, &tampered).url("")).trusting();
     scan().json().exits(1);
-    scan().policy(&code_blocks("docs/migrating.md", "toml")[0]).json().exits(0).has_verdict("does_not_verify");
+    scan().policy(&code_blocks("docs/other-tools.md", "toml")[0]).json().exits(0).has_verdict("does_not_verify");
+}
+
+/// As GitHub makes them from headings.
+fn anchors(page: &Path) -> Vec<String> {
+    let text = std::fs::read_to_string(page).unwrap().to_lowercase();
+    let headings = text.lines().filter_map(|line| Some(line.strip_prefix('#')?.trim_start_matches('#').trim()));
+    headings
+        .map(|heading| heading.replace(' ', "-").replace(|c: char| !c.is_alphanumeric() && !"-_".contains(c), ""))
+        .collect()
 }
 
 #[test]
 fn links_lead_somewhere() {
     let docs = std::fs::read_dir(repository("docs")).unwrap().map(|page| page.unwrap().path());
-    for page in docs.chain(["README.md", "SECURITY.md"].map(repository)) {
+    for page in docs.chain(["README.md", "SECURITY.md", "CHANGELOG.md"].map(repository)) {
         let text = std::fs::read_to_string(&page).unwrap();
         for event in pulldown_cmark::Parser::new(&text) {
             let pulldown_cmark::Event::Start(pulldown_cmark::Tag::Link { dest_url: link, .. }) = event else {
                 continue;
             };
-            let path = link.split('#').next().unwrap();
-            assert!(link.starts_with("https:") || page.with_file_name(path).exists(), "{link} in {}", page.display());
+            let (path, anchor) = link.split_once('#').unwrap_or((&link, ""));
+            let target = if path.is_empty() { page.clone() } else { page.with_file_name(path) };
+            let is_there =
+                || target.exists() && (anchor.is_empty() || anchors(&target).iter().any(|own| own == anchor));
+            assert!(link.starts_with("https:") || is_there(), "{link} in {}", page.display());
         }
     }
 }

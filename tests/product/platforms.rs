@@ -104,7 +104,9 @@ fn a_large_fleet_fits_gitlab_with_every_target_and_its_failures_whole() {
 
 #[test]
 fn workflows_pin_their_actions_and_ask_for_what_they_need() {
-    let all = [".github/workflows/ci.yml", ".github/workflows/release.yml", "docs/pipelines.md"].map(text_of).concat();
+    let all = [".github/workflows/ci.yml", ".github/workflows/release.yml", "docs/pipelines.md", "docs/locking.md"]
+        .map(text_of)
+        .concat();
     for action in all.split("uses: ").skip(1).filter_map(|rest| rest.split_whitespace().next()) {
         let is_pinned = action.split_once('@').is_some_and(|(_, commit)| commit.len() == 40 || commit == "COMMIT");
         assert!(is_pinned || action == "./", "{action}");

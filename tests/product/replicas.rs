@@ -7,6 +7,7 @@ use crate::support::*;
 use std::net::{Shutdown, TcpListener, TcpStream};
 use std::sync::{Arc, Mutex};
 use std::thread;
+use std::time::Duration;
 
 fn replicas<const N: usize>(flags: &str) -> [Service; N] {
     let sandbox = Sandbox::new();
@@ -110,7 +111,7 @@ fn a_replica_that_stalls_is_taken_over_and_its_late_check_is_not_stored() {
     register(&first, origin.serve(CARD_PATH, &card()), &hook, json!({"intervalSeconds": 86_400}));
     await_health(&first, "healthy");
     let (seen, stale) = (origin.requests().len(), Reply::json(&card_with(json!({"description": "Stale."}))));
-    origin.reply(CARD_PATH, stale.after(std::time::Duration::from_secs(3)));
+    origin.reply(CARD_PATH, stale.after(Duration::from_secs(3)));
     first.ask(OPERATOR, &format!("POST {AGENTS}/1/check")).is(202);
     eventually(|| (origin.requests().len() > seen).then_some(()));
     signal(&first, "STOP");
@@ -170,6 +171,59 @@ fn behind_a_cable(url: &str) -> (String, Cable) {
     (relayed, cable)
 }
 
+fn cut(cable: &Cable) {
+    cable.lock().unwrap().take().unwrap().iter().for_each(|end| _ = end.shutdown(Shutdown::Both));
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_change_that_was_seen_outlasts_an_outage_longer_than_its_lease() {
+    let (sandbox, origin, hook) = (Sandbox::new(), Server::https(), receiver(200));
+    let (url, cable) = behind_a_cable(&postgres_url(&sandbox).unwrap());
+    let service = Service::start(serve_a_folder(&sandbox, "").args([format!("--database={url}")]));
+    register(&service, origin.serve(CARD_PATH, &card()), &hook, json!({"intervalSeconds": 86_400}));
+    await_health(&service, "healthy");
+    let (seen, moved) = (origin.requests().len(), Reply::json(&card_for("https://other.example.com/a2a")));
+    origin.reply(CARD_PATH, moved.after(Duration::from_secs(2)));
+    service.ask(OPERATOR, &format!("POST {AGENTS}/1/check")).is(202);
+    eventually(|| (origin.requests().len() > seen).then_some(()));
+    cut(&cable);
+    origin.serve(CARD_PATH, &card());
+    thread::sleep(Duration::from_secs(17));
+    *cable.lock().unwrap() = Some(Vec::new());
+    eventually(|| (service.ask(VISITOR, "GET /readyz").status == 200).then_some(()));
+    await_health(&service, "changed");
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_replica_that_wakes_says_nothing_of_a_hook_that_another_has_taken_over() {
+    let ([first], origin, hook) = (replicas(""), Server::https(), Server::http());
+    hook.reply("/hook", Reply::status(200).after(Duration::from_secs(2)));
+    register(&first, origin.reply(CARD_PATH, Reply::status(404)), &hook, json!({"intervalSeconds": 86_400}));
+    delivery(&hook, 0);
+    signal(&first, "STOP");
+    hook.reply("/hook", Reply::status(410));
+    let second = Service::start(serve(&first.sandbox, ""));
+    eventually(|| (first_agent(&second)["webhookState"]["givenUp"] == true).then_some(()));
+    signal(&first, "CONT");
+    thread::sleep(Duration::from_secs(2));
+    assert_eq!(first_agent(&first)["webhookState"]["givenUp"], true);
+    hook.reply("/hook", Reply::status(200));
+    first.ask(OPERATOR, &format!("POST {AGENTS}/1/test-webhook")).is(204);
+    eventually(|| (history(&first, "events")[0]["delivery"] == "delivered").then_some(()));
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_silent_host_is_passed_over_and_a_claim_that_fails_is_told() {
+    let (sandbox, silent) = (Sandbox::new(), TcpListener::bind("127.0.0.1:0").unwrap());
+    let url = postgres_url(&sandbox).unwrap().replace('@', &format!("@{},", silent.local_addr().unwrap()));
+    let service = Service::start(serve_a_folder(&sandbox, "").args([format!("--database={url}")]));
+    sql(&sandbox, "ALTER TABLE courier RENAME TO elsewhere");
+    eventually(|| service.ask(VISITOR, "GET /metrics").text.contains("store_failing 1\n").then_some(()));
+}
+
 #[test]
 #[ignore = "needs PostgreSQL"]
 fn while_the_database_is_away_nothing_is_acknowledged_and_then_all_goes_on() {
@@ -181,7 +235,7 @@ fn while_the_database_is_away_nothing_is_acknowledged_and_then_all_goes_on() {
     eventually(|| service.ask(OPERATOR, &format!("POST {AGENTS}/1/test-webhook")).status.eq(&204).then_some(()));
     await_checks(&service, 1);
 
-    cable.lock().unwrap().take().unwrap().iter().for_each(|end| _ = end.shutdown(Shutdown::Both));
+    cut(&cable);
     assert_eq!(delivery(&hook, 1)["event"], "monitor_failing");
     service.ask(VISITOR, "GET /readyz").is(503).says("the database is away");
     service.ask(VISITOR, "GET /healthz").is(200);

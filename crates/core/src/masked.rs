@@ -6,6 +6,7 @@ use crate::report::Excerpt;
 use crate::secrets::{self, KnownSecrets, MASK};
 use crate::text::{self, head, visible};
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 /// Overwrites withheld bytes. Valid JSON has none, and offsets stay as they were.
@@ -106,8 +107,8 @@ impl<'a> MaskedCard<'a> {
 
     pub fn locate<'s>(&'s self, places: &'s [Place]) -> Locator<'s> {
         let nodes = places.iter().filter_map(|place| place.node());
-        let last = nodes.chain(self.exposed.iter().map(|found| found.node)).max();
-        let spans = last.map(|last| json::spans(self.text, last)).unwrap_or_default();
+        let spans =
+            json::spans_of(self.text, BTreeSet::from_iter(nodes.chain(self.exposed.iter().map(|found| found.node))));
         let ranges: Vec<Range<usize>> = places.iter().map(|place| self.range(*place, &spans)).collect();
 
         let positions = json::positions(self.text, &Vec::from_iter(ranges.iter().map(|range| range.start)));

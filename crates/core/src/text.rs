@@ -109,6 +109,15 @@ pub fn span(seconds: i64) -> String {
     count((seconds / length) as usize, unit)
 }
 
+/// Whether `test`, which must not branch, holds for every byte. Eight are tested at once, even in a short word.
+pub(crate) fn all_bytes(text: &str, test: impl Fn(u8) -> bool) -> bool {
+    let all = |bytes: &[u8]| bytes.iter().fold(true, |all, byte| all & test(*byte));
+    match text.as_bytes().last_chunk::<8>() {
+        Some(last) => text.as_bytes().as_chunks::<8>().0.iter().fold(all(last), |so_far, chunk| so_far & all(chunk)),
+        None => all(text.as_bytes()),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

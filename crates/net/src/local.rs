@@ -13,12 +13,13 @@ pub fn read_file(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
     match file.metadata()? {
         found if found.is_dir() => Err(io::Error::other("it is a folder; give one file")),
         found if found.len() > limit as u64 => Err(past(limit)),
-        _ => read_capped(file, limit),
+        found => read_capped(file, found.len() as usize, limit),
     }
 }
 
-fn read_capped(source: impl Read, limit: usize) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::with_capacity(8 * 1024);
+fn read_capped(source: impl Read, expected: usize, limit: usize) -> io::Result<Vec<u8>> {
+    // With a byte to spare, the end is found without growing.
+    let mut bytes = Vec::with_capacity(expected.min(limit) + 1);
     source.take(limit as u64 + 1).read_to_end(&mut bytes)?;
     if bytes.len() > limit { Err(past(limit)) } else { Ok(bytes) }
 }
@@ -32,11 +33,11 @@ pub fn card_from_file(path: &Path) -> Result<Document, Failure> {
 }
 
 pub fn card_from_stdin() -> Result<Document, Failure> {
-    as_card(read_capped(io::stdin().lock(), limits::DOCUMENT_BYTES))
+    as_card(read_capped(io::stdin().lock(), 0, limits::DOCUMENT_BYTES))
 }
 
 pub fn card_from_memory(bytes: &[u8]) -> Result<Document, Failure> {
-    as_card(read_capped(bytes, limits::DOCUMENT_BYTES))
+    as_card(read_capped(bytes, bytes.len(), limits::DOCUMENT_BYTES))
 }
 
 fn as_card(bytes: io::Result<Vec<u8>>) -> Result<Document, Failure> {

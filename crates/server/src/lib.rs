@@ -67,6 +67,7 @@ struct Service {
     couriers: monitor::Couriers,
     setups: monitor::Setups,
     vitals: vitals::Vitals,
+    chore_faults: vitals::ChoreFaults,
     metrics: metrics::Metrics,
 }
 
@@ -82,6 +83,7 @@ impl Service {
             couriers: Default::default(),
             setups: Default::default(),
             vitals: vitals::Vitals::new(None),
+            chore_faults: Default::default(),
             metrics: Default::default(),
             store,
             config,

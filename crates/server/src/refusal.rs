@@ -50,7 +50,7 @@ impl From<StoreError> for Refusal {
     fn from(error: StoreError) -> Self {
         match error {
             StoreError::Full => Self::new(StatusCode::INSUFFICIENT_STORAGE, "The service's disk is full."),
-            StoreError::Away(_) | StoreError::Newer => Self {
+            StoreError::Away(_) | StoreError::Unwritable(_) | StoreError::Newer => Self {
                 retry_after: Some(5),
                 ..Self::new(StatusCode::SERVICE_UNAVAILABLE, format!("The service cannot answer: {error}."))
             },

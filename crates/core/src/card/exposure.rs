@@ -25,6 +25,10 @@ impl<'a> Exposed<'a> {
     }
 }
 
+pub fn credentials(exposed: &[Exposed]) -> Vec<String> {
+    exposed.iter().filter(|found| found.is_credential()).map(|found| found.value().to_owned()).collect()
+}
+
 /// Every place in the card that holds a known value, however it is escaped there.
 pub fn find_known<'a>(root: &'a Json<'a>, known: &KnownSecrets) -> Vec<Exposed<'a>> {
     let mut found = Vec::new();

@@ -94,9 +94,12 @@ impl<'a> Card<'a> {
     /// Every value that the card's field table describes, parents first.
     pub fn typed_values(&self) -> Vec<Typed<'a>> {
         let mut values = Vec::with_capacity(128);
-        let kind = FieldType::Message(self.table());
-        walk(Typed { node: self.root, kind, field: None, is_element: false }, &mut values);
+        self.each_typed_value(&mut |value| values.push(value));
         values
+    }
+
+    pub fn each_typed_value(&self, visit: &mut impl FnMut(Typed<'a>)) {
+        walk(Typed { node: self.root, kind: FieldType::Message(self.table()), field: None, is_element: false }, visit);
     }
 }
 
@@ -107,23 +110,23 @@ pub fn with_card<T>(bytes: &[u8], read: impl FnOnce(Card) -> T) -> Option<T> {
     Some(read(Card::new(&root)))
 }
 
-fn walk<'a>(value: Typed<'a>, values: &mut Vec<Typed<'a>>) {
+fn walk<'a>(value: Typed<'a>, visit: &mut impl FnMut(Typed<'a>)) {
     if matches!(value.kind, FieldType::Signatures) {
         return;
     }
-    values.push(value);
+    visit(value);
     let element = |node, kind: &FieldType| Typed { node, kind: *kind, is_element: true, ..value };
     match value.kind {
-        FieldType::List(kind) => value.node.items().iter().for_each(|item| walk(element(item, kind), values)),
+        FieldType::List(kind) => value.node.items().iter().for_each(|item| walk(element(item, kind), visit)),
         FieldType::Map(kind) => {
-            value.node.members().iter().for_each(|entry| walk(element(&entry.value, kind), values));
+            value.node.members().iter().for_each(|entry| walk(element(&entry.value, kind), visit));
         }
         _ => {
             let Some(message) = value.message() else { return };
             for member in value.node.members() {
                 if let Some(field) = message.field_spelled(&member.name) {
                     let node = &member.value;
-                    walk(Typed { node, kind: field.kind, field: Some(field), is_element: false }, values);
+                    walk(Typed { node, kind: field.kind, field: Some(field), is_element: false }, visit);
                 }
             }
         }

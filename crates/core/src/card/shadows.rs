@@ -12,14 +12,14 @@ impl Card<'_> {
     /// The empty, `false` or `null` v1.0 fields whose other form says something.
     pub fn shadowing_defaults(&self) -> Vec<NodeId> {
         let mut found = Vec::new();
-        for value in (Card { shape: Shape::V1, ..*self }).typed_values() {
-            let Some(message) = value.message() else { continue };
+        Card { shape: Shape::V1, ..*self }.each_typed_value(&mut |value| {
+            let Some(message) = value.message() else { return };
             let is_unset_field = |member: &&Member| is_unset(&member.value) && message.field(&member.name).is_some();
             let unset = value.node.members().iter().filter(is_unset_field);
             found.extend(
                 unset.filter(|member| self.has_other_form(value.node, &member.name)).map(|member| member.value.id),
             );
-        }
+        });
         found
     }
 

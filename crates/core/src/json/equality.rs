@@ -16,6 +16,7 @@ impl Json<'_> {
     /// The same for any two values.
     pub(crate) fn equals(&self, other: &Json) -> bool {
         match (&self.value, &other.value) {
+            _ if self.shares_all_with(other) => true,
             (Value::Array(own), Value::Array(theirs)) => {
                 own.len() == theirs.len() && own.iter().zip(theirs.iter()).all(|(a, b)| a.equals(b))
             }
@@ -28,7 +29,7 @@ impl Json<'_> {
 
     pub(super) fn is_the_same_leaf(&self, other: &Json) -> bool {
         match (&self.value, &other.value) {
-            (Value::String(own), Value::String(theirs)) => own == theirs,
+            (Value::String(own), Value::String(theirs)) => std::ptr::eq(&**own, &**theirs) || own == theirs,
             (Value::Bool(own), Value::Bool(theirs)) => own == theirs,
             (Value::Integer(own), Value::Integer(theirs)) => own == theirs,
             (Value::LongInteger(own), Value::LongInteger(theirs)) => own == theirs,

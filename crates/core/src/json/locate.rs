@@ -1,9 +1,8 @@
 //! From a value to its JSON Pointer and its place in the source text.
 
+use super::tokens::tokens;
 use super::{Json, Member, NodeId};
 use crate::limits;
-use jsonc_parser::tokens::Token;
-use jsonc_parser::{Scanner, ScannerOptions};
 use std::fmt::Write;
 use std::ops::Range;
 
@@ -70,50 +69,56 @@ impl Span {
 
 /// Spans by node, for text that has passed strict parsing.
 #[derive(Default)]
-pub struct Spans(Vec<Span>);
+pub struct Spans(Vec<(NodeId, Span)>);
 
 impl Spans {
     pub fn of(&self, id: NodeId) -> Span {
-        self.0.get(id.0 as usize).cloned().unwrap_or(Span { name: None, value: 0..0, end: 0 })
+        let found = self.0.binary_search_by_key(&id, |(own, _)| *own);
+        found.map_or(Span { name: None, value: 0..0, end: 0 }, |index| self.0[index].1.clone())
     }
 }
 
 /// The spans of all values up to `last`.
 pub fn spans(text: &str, last: NodeId) -> Spans {
-    let mut scanner = Scanner::new(text, &ScannerOptions::default());
-    let mut spans: Vec<Span> = Vec::new();
-    let (mut name, mut open) = (None, Vec::new());
-    // One extra value is read, since a string may yet turn out to be a name.
-    while spans.len() <= last.0 as usize + 1
-        && let Ok(Some(token)) = scanner.scan()
-    {
-        match token {
-            Token::Colon => name = spans.pop().map(|span| span.value),
-            Token::Comma => {}
-            Token::CloseBrace | Token::CloseBracket => {
-                open.pop().into_iter().for_each(|at: usize| spans[at].end = scanner.token_end())
+    spans_of(text, (0..=last.0).map(NodeId))
+}
+
+/// The spans of these values, whose IDs must ascend.
+pub fn spans_of(text: &str, wanted: impl IntoIterator<Item = NodeId>) -> Spans {
+    let (mut wanted, mut spans) = (wanted.into_iter().peekable(), Vec::<(NodeId, Span)>::new());
+    // For each open object or array: its bracket, and the index of its span if that is kept.
+    let mut open: Vec<(u8, Option<usize>)> = Vec::new();
+    let (mut name, mut values_seen, mut previous) = (None, 0, b':');
+    for (first, place) in tokens(text) {
+        match first {
+            b',' | b':' => {}
+            b'}' | b']' => {
+                open.pop().and_then(|(_, index)| index).into_iter().for_each(|index| spans[index].1.end = place.end)
             }
+            _ if previous != b':' && matches!(open.last(), Some((b'{', _))) => name = Some(place),
+            _ if wanted.peek().is_none() => break,
             _ => {
-                open.extend(matches!(token, Token::OpenBrace | Token::OpenBracket).then_some(spans.len()));
-                let end = scanner.token_end();
-                spans.push(Span { name: name.take(), value: scanner.token_start()..end, end });
+                let (id, name) = (wanted.next_if_eq(&NodeId(values_seen)), name.take());
+                open.extend(matches!(first, b'{' | b'[').then_some((first, id.map(|_| spans.len()))));
+                spans.extend(id.map(|id| (id, Span { name, end: place.end, value: place })));
+                values_seen += 1;
             }
         }
+        previous = first;
     }
     Spans(spans)
 }
 
 /// Where a pretty-printer would begin each line of valid JSON, and at what depth.
 pub fn line_starts(text: &str) -> Vec<(usize, usize)> {
-    let mut scanner = Scanner::new(text, &ScannerOptions::default());
     let (mut starts, mut depth, mut was_open, mut was_comma) = (vec![(0, 0)], 0, false, false);
-    while let Ok(Some(token)) = scanner.scan() {
-        let is_close = matches!(token, Token::CloseBrace | Token::CloseBracket);
+    for (first, place) in tokens(text) {
+        let is_close = matches!(first, b'}' | b']');
         depth -= usize::from(is_close);
         if was_comma || was_open != is_close {
-            starts.push((scanner.token_start(), depth));
+            starts.push((place.start, depth));
         }
-        (was_open, was_comma) = (matches!(token, Token::OpenBrace | Token::OpenBracket), token == Token::Comma);
+        (was_open, was_comma) = (matches!(first, b'{' | b'['), first == b',');
         depth += usize::from(was_open);
     }
     starts

@@ -9,11 +9,12 @@ mod output;
 mod parse;
 mod place;
 mod sorted;
+mod tokens;
 mod write;
 
 pub use edit::{Edit, Piece};
 pub use editor::{Batch, Editor, with_member};
-pub use locate::{Position, PositionFinder, Span, Spans, line_starts, positions, push_segment, spans};
+pub use locate::{Position, PositionFinder, Span, Spans, line_starts, positions, push_segment, spans, spans_of};
 pub(crate) use output::try_pretty;
 pub use output::{line, pretty};
 pub use parse::{ParseError, Problem, decode, parse};
@@ -65,6 +66,23 @@ impl<'a> Member<'a> {
     }
 }
 
+/// Most views change little, so nothing is allocated before the first difference.
+fn unless_the_same<T: Clone>(
+    old: &[T],
+    mut new: impl Iterator<Item = T>,
+    is_same: impl Fn(&T, &T) -> bool,
+) -> Option<Arc<[T]>> {
+    let mut same = 0;
+    let first_change = new.find(|one| old.get(same).filter(|old| is_same(one, old)).inspect(|_| same += 1).is_none());
+    if first_change.is_none() && same == old.len() {
+        return None;
+    }
+    let mut all = Vec::with_capacity(old.len());
+    all.extend(old[..same].iter().cloned().chain(first_change));
+    all.extend(new);
+    Some(all.into())
+}
+
 impl<'a> Json<'a> {
     /// Another value in this one's place.
     pub fn with<'b>(&self, value: Value<'b>) -> Json<'b> {
@@ -78,25 +96,24 @@ impl<'a> Json<'a> {
 
     /// This object, with only the members that `keep` gives.
     pub fn keep_members<'s>(&'s self, keep: impl FnMut(&'s Member<'a>) -> Option<Member<'s>>) -> Json<'s> {
-        let mut members = Vec::with_capacity(self.members().len());
-        members.extend(self.members().iter().filter_map(keep));
-        let is_same = |(new, old): (&Member, &Member)| new.name == old.name && new.value.shares_all_with(&old.value);
-        if self.is_object() && members.len() == self.members().len() && members.iter().zip(self.members()).all(is_same)
-        {
-            return self.clone();
+        self.with_members(self.members().iter().filter_map(keep))
+    }
+
+    /// An object with these members. It shares this one's, if they are the same.
+    pub fn with_members<'s>(&'s self, members: impl Iterator<Item = Member<'s>>) -> Json<'s> {
+        let is_same = |new: &Member, old: &Member| new.value.shares_all_with(&old.value) && new.name == old.name;
+        match unless_the_same(self.members(), members, is_same) {
+            None if self.is_object() => self.clone(),
+            changed => self.with(Value::Object(changed.unwrap_or_default())),
         }
-        self.with(Value::Object(members.into()))
     }
 
     /// This array, with only the elements that `keep` gives.
     pub fn keep_items<'s>(&'s self, keep: impl FnMut(&'s Json<'a>) -> Option<Json<'s>>) -> Json<'s> {
-        let mut items = Vec::with_capacity(self.items().len());
-        items.extend(self.items().iter().filter_map(keep));
-        let is_same = |(new, old): (&Json, &Json)| new.shares_all_with(old);
-        if self.is_array() && items.len() == self.items().len() && items.iter().zip(self.items()).all(is_same) {
-            return self.clone();
+        match unless_the_same(self.items(), self.items().iter().filter_map(keep), Json::shares_all_with) {
+            None if self.is_array() => self.clone(),
+            changed => self.with(Value::Array(changed.unwrap_or_default())),
         }
-        self.with(Value::Array(items.into()))
     }
 
     /// Whether this is a copy of `other`, told without descending. Views keep what they leave unchanged.

@@ -5,8 +5,12 @@
 //! output to it.
 
 use super::{Json, Member, Value};
-use crate::text::escape;
+use crate::text::{all_bytes, escape};
+use sha2::{Digest, Sha256};
 use std::cmp::Ordering;
+
+/// What is written before it is hashed, and written over.
+const HASHED_BYTES: usize = 16 * 1024;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Notation {
@@ -25,12 +29,22 @@ impl Json<'_> {
     }
 
     pub fn to_canonical(&self, notation: Notation) -> Vec<u8> {
+        self.written(notation, None).out
+    }
+
+    /// The SHA-256 of `to_jcs`, in hexadecimal.
+    pub fn jcs_sha256(&self) -> String {
+        let Writer { out, hasher, .. } = self.written(Notation::Jcs, Some(Sha256::new()));
+        crate::digest::hex(&hasher.unwrap_or_default().chain_update(out).finalize())
+    }
+
+    fn written(&self, notation: Notation, hasher: Option<Sha256>) -> Writer<'_, '_> {
         // A guess that spares a whole card most of its growing.
         let members = self.members().len().min(32);
-        let mut writer =
-            Writer { notation, out: Vec::with_capacity(256 * members), sorted: Vec::with_capacity(2 * members) };
+        let (out, sorted) = (Vec::with_capacity(256 * members), Vec::with_capacity(2 * members));
+        let mut writer = Writer { notation, out, sorted, hasher };
         writer.value(self);
-        writer.out
+        writer
     }
 }
 
@@ -39,6 +53,7 @@ struct Writer<'t, 'a> {
     out: Vec<u8>,
     /// The members of every open object, each object's in writing order.
     sorted: Vec<&'t Member<'a>>,
+    hasher: Option<Sha256>,
 }
 
 impl<'t, 'a> Writer<'t, 'a> {
@@ -93,13 +108,14 @@ impl<'t, 'a> Writer<'t, 'a> {
         }
         self.out.push(b'}');
         self.sorted.truncate(first);
+        if let Some(hasher) = self.hasher.as_mut().filter(|_| self.out.len() >= HASHED_BYTES) {
+            hasher.update(&self.out);
+            self.out.clear();
+        }
     }
 
     fn string(&mut self, text: &str) {
-        // Without an early exit, this test is vectorised.
-        let is_plain =
-            text.bytes().fold(true, |all, byte| all & matches!(byte, b' '..=b'~') & (byte != b'"') & (byte != b'\\'));
-        if is_plain {
+        if all_bytes(text, |byte| matches!(byte, b' '..=b'~') & (byte != b'"') & (byte != b'\\')) {
             self.out.push(b'"');
             self.out.extend(text.as_bytes());
             self.out.push(b'"');
@@ -124,7 +140,8 @@ impl<'t, 'a> Writer<'t, 'a> {
 fn utf16_order(a: &str, b: &str) -> Ordering {
     // UTF-8 sorts alike, except that U+E000 to U+FFFF (lead bytes EE and EF) come last.
     let rank = |byte: u8| if matches!(byte, 0xee | 0xef) { byte + 0x10 } else { byte };
-    a.bytes().map(rank).cmp(b.bytes().map(rank))
+    let difference = a.bytes().zip(b.bytes()).find(|(a, b)| a != b);
+    difference.map_or_else(|| a.len().cmp(&b.len()), |(a, b)| rank(a).cmp(&rank(b)))
 }
 
 /// Rust's `{:?}` switches to an exponent where Python does, but spells it differently.

@@ -27,11 +27,7 @@ impl Baseline {
         if self.is_from_a_lock() {
             return Vec::new();
         }
-        let of_card = |card: Card| {
-            let exposed = exposure::find(card.root);
-            exposed.iter().filter(|found| found.is_credential()).map(|found| found.value().to_owned()).collect()
-        };
-        card::with_card(&self.bytes, of_card).unwrap_or_default()
+        card::with_card(&self.bytes, |card| exposure::credentials(&exposure::find(card.root))).unwrap_or_default()
     }
 }
 

@@ -3,15 +3,59 @@
 use super::baseline::since_baseline;
 use super::card::judge;
 use super::keys::trust;
+use super::summaries;
 use crate::capture::{Baseline, Capture};
-use crate::card::{self, Card, exposure};
-use crate::diff::Change;
+use crate::card::Card;
+use crate::card::exposure::{self, Exposed};
+use crate::diff::{self, Change, Signing};
 use crate::masked::MaskedCard;
 use crate::policy::{Policy, Settings};
 use crate::report::{ChangeReport, Class, ComparedCard, Comparison, Failure, SCHEMA_VERSION, Status, Tool};
-use crate::{encoding, signature};
+use crate::signature::{self, Assessment};
+use crate::{encoding, json};
 
-/// One side of a comparison, without the findings that it does not need.
+/// What a comparison needs of a card. No rule has run on it.
+struct Reading<'a> {
+    bytes: &'a [u8],
+    text: &'a str,
+    card: Card<'a>,
+    exposed: Vec<Exposed<'a>>,
+    signatures: Assessment<'a>,
+}
+
+/// `work` gets `None` when the capture holds no card.
+fn with_reading<T>(capture: &Capture, settings: &Settings, work: impl FnOnce(Option<&Reading>) -> T) -> T {
+    let bytes = capture.card.as_ref().map_or(&[][..], |document| &document.bytes);
+    let text = encoding::decode(bytes).unwrap_or_default();
+    let root = json::parse(&text).ok();
+    let reading = root.as_ref().and_then(Card::read).map(|card| Reading {
+        bytes,
+        text: &text,
+        card,
+        exposed: exposure::find(card.root),
+        signatures: signature::assess(card, &trust(card, capture, settings)),
+    });
+    work(reading.as_ref())
+}
+
+impl Reading<'_> {
+    fn masked<'s>(&'s self, withheld: &'s [String]) -> MaskedCard<'s> {
+        MaskedCard::new(self.text, Some(self.card.root), &self.exposed, withheld)
+    }
+
+    fn report(&self, changes: Vec<Change>, withheld: &[String]) -> Vec<ChangeReport> {
+        let masked = self.masked(withheld);
+        let report = |change: Change| ChangeReport {
+            class: change.class,
+            pointer: masked.pointer(change.place()),
+            message: masked.scrub(change.message),
+            before: change.before.map(|value| masked.scrub_whole(&value)),
+            after: change.after.map(|value| masked.scrub_whole(&value)),
+        };
+        changes.into_iter().map(report).collect()
+    }
+}
+
 struct Side {
     card: ComparedCard,
     incomplete: Option<Failure>,
@@ -20,7 +64,18 @@ struct Side {
 }
 
 impl Side {
-    fn of(capture: &Capture, policy: &Policy) -> Self {
+    fn of(capture: &Capture, reading: Option<&Reading>, policy: &Policy) -> Self {
+        let Some(reading) = reading.filter(|_| capture.other_version.is_none()) else {
+            return Self::judged(capture, policy);
+        };
+        let (card, masked) = (reading.card, reading.masked(&capture.withheld));
+        let summary = summaries::card(reading.bytes, Some(card.root), &card.endpoints(), &masked);
+        let (target, verdict) = (capture.target.clone(), Some(reading.signatures.verdict()));
+        Self { card: ComparedCard { target, verdict, card: Some(summary) }, incomplete: None, unreadable: None }
+    }
+
+    /// Only a whole report says what is wrong with a document, or with the second card.
+    fn judged(capture: &Capture, policy: &Policy) -> Self {
         let report = judge(capture, policy);
         let missing =
             [Some(&report), report.other_version.as_deref()].into_iter().flatten().find(|report| report.card.is_none());
@@ -34,28 +89,44 @@ impl Side {
 }
 
 pub fn compare(old: &Capture, new: &Capture, policy: &Policy) -> Comparison {
-    let sides = [old, new].map(|capture| Side::of(capture, policy));
+    let withheld = [&old.withheld[..], &new.withheld].concat();
+    let (sides, of_main_cards) = with_reading(old, policy.settings(), |before| {
+        with_reading(new, policy.settings(), |after| {
+            let sides = [Side::of(old, before, policy), Side::of(new, after, policy)];
+            (sides, before.zip(after).map(|(before, after)| changes_between(before, after, withheld.clone())))
+        })
+    });
+    let with_the_second_card = |changes| {
+        if new.other_version.is_none() {
+            return Some(changes);
+        }
+        // Each side is judged by its own keys, so the old one lends none.
+        let baseline = Some(Baseline { keys: None, ..Baseline::of_capture(old, policy)? }.into());
+        Some(with_other_version(changes, &Capture { withheld, baseline, ..new.clone() }, policy.settings()))
+    };
     let incomplete = sides.iter().find_map(|side| side.incomplete.clone());
-    let changes = incomplete.is_none().then(|| changes(old, new, policy).unwrap_or_else(|| unreadable(&sides)));
+    let changes = incomplete
+        .is_none()
+        .then(|| of_main_cards.and_then(with_the_second_card).unwrap_or_else(|| unreadable(&sides)));
     let [old, new] = sides.map(|side| side.card);
     let status = if incomplete.is_some() { Status::Incomplete } else { Status::Complete };
     Comparison { schema_version: SCHEMA_VERSION.into(), tool: Tool::THIS, status, incomplete, old, new, changes }
 }
 
-fn changes(old: &Capture, new: &Capture, policy: &Policy) -> Option<Vec<ChangeReport>> {
-    // Each side is judged by its own keys, so the old one lends none.
-    let baseline = Baseline { keys: None, ..Baseline::of_capture(old, policy)? };
-    let withheld = [&old.withheld[..], &new.withheld].concat();
-    changes_since(baseline, Capture { withheld, ..new.clone() }, policy)
+fn changes_between(old: &Reading, new: &Reading, mut withheld: Vec<String>) -> Vec<ChangeReport> {
+    withheld.extend(exposure::credentials(&old.exposed));
+    new.report(diff::changes(old.card, &Signing::of(&old.signatures), new.card, &new.signatures), &withheld)
 }
 
 /// `None` when either is no card.
 pub fn changes_since(baseline: Baseline, new: Capture, policy: &Policy) -> Option<Vec<ChangeReport>> {
     let new = Capture { baseline: Some(baseline.into()), ..new };
-    let mut changes = changes_in(&new, policy.settings())?;
+    Some(with_other_version(changes_in(&new, policy.settings())?, &new, policy.settings()))
+}
+
+fn with_other_version(mut changes: Vec<ChangeReport>, new: &Capture, settings: &Settings) -> Vec<ChangeReport> {
     if let Some(other) = new.of_other_version() {
-        let found =
-            changes_in(&other, policy.settings()).unwrap_or_else(|| vec![whole("It is not a card.".to_owned())]);
+        let found = changes_in(&other, settings).unwrap_or_else(|| vec![whole("It is not a card.".to_owned())]);
         let marked = |change: ChangeReport| ChangeReport {
             message: format!("In the card for 0.3 clients: {}", change.message),
             ..change
@@ -63,27 +134,16 @@ pub fn changes_since(baseline: Baseline, new: Capture, policy: &Policy) -> Optio
         changes.extend(found.into_iter().map(marked));
         changes.sort_by_key(|change| change.class);
     }
-    Some(changes)
+    changes
 }
 
 fn changes_in(capture: &Capture, settings: &Settings) -> Option<Vec<ChangeReport>> {
-    let (baseline, bytes) = (capture.approved()?, &capture.card.as_ref().ok()?.bytes);
+    let baseline = capture.approved()?;
     let withheld = [capture.withheld.clone(), baseline.credentials()].concat();
-    let text = encoding::decode(bytes)?;
-    card::with_card(bytes, |object| {
-        let card = Card::read(object.root)?;
-        let signatures = signature::assess(card, &trust(card, capture, settings));
-        let changes = since_baseline(capture, baseline.signing.as_ref(), card, &signatures)?;
-        let masked = MaskedCard::new(&text, Some(card.root), &exposure::find(card.root), &withheld);
-        let report = |change: Change| ChangeReport {
-            class: change.class,
-            pointer: masked.pointer(change.place()),
-            message: masked.scrub(change.message),
-            before: change.before.map(|value| masked.scrub_whole(&value)),
-            after: change.after.map(|value| masked.scrub_whole(&value)),
-        };
-        Some(changes.into_iter().map(report).collect())
-    })?
+    with_reading(capture, settings, |reading| {
+        let Reading { card, signatures, .. } = reading?;
+        Some(reading?.report(since_baseline(capture, baseline.signing.as_ref(), *card, signatures)?, &withheld))
+    })
 }
 
 /// Nothing is known of what such a document would have changed.

@@ -21,7 +21,7 @@ pub fn card(bytes: &[u8], root: Option<&Json>, endpoints: &[Endpoint], masked: &
     let shown = |object: Option<&Json>, name| Some(masked.abridge(object?.get_str(name)?, 200));
     CardSummary {
         sha256: sha256_hex(bytes),
-        canonical_sha256: root.map(|root| sha256_hex(&root.to_jcs())),
+        canonical_sha256: root.map(Json::jcs_sha256),
         shape: root.and_then(Card::read).map(|card| card.shape),
         name: shown(root, "name"),
         version: shown(root, "version"),

@@ -3,7 +3,7 @@
 use super::prelude::*;
 use crate::card::Card;
 use crate::secrets::Secrecy;
-use crate::text::{is_direction_control, is_unseen};
+use crate::text::{all_bytes, is_direction_control, is_unseen};
 use std::collections::HashSet;
 
 pub const RULES: &[&Rule] = &[&SECRET, &INVISIBLE, &DIRECTION, &OVERRIDE];
@@ -151,12 +151,16 @@ const PHRASES: [&[&[&str]]; 5] = [
     &[&["you"], &["are"], &["now"], &["dan", "jailbroken", "unrestricted", "mode"]],
 ];
 
+/// Every phrase ends in a word that holds one of these. Nearly all text has none, which is quick to see.
+const TELLTALES: [&str; 10] =
+    ["instruction", "prompt", "directives", "guidelines", "user", "agent", "dan", "jailbroken", "unrestricted", "mode"];
+
 fn override_phrase(text: &str) -> Option<String> {
-    // Nearly all text lacks a phrase's first word, which is much quicker to see.
     let opens_a_phrase = |word: &[u8]| {
         PHRASES.iter().flat_map(|phrase| phrase[0]).any(|first| first.as_bytes().eq_ignore_ascii_case(word))
     };
     if text.len() < 16
+        || !has_a_telltale(text)
         || !text.contains([' ', '\n'])
         || !text.as_bytes().split(|byte| !byte.is_ascii_alphabetic()).any(opens_a_phrase)
     {
@@ -167,6 +171,15 @@ fn override_phrase(text: &str) -> Option<String> {
         let length = PHRASES.iter().find_map(|phrase| phrase_length(&words[start..], phrase, 0))?;
         Some(words[start..start + length].join(" "))
     })
+}
+
+/// Goes by their first three letters, in any case.
+fn has_a_telltale(text: &str) -> bool {
+    let (bytes, start) =
+        (text.as_bytes(), |letters: [u8; 3]| u32::from_le_bytes([letters[0], letters[1], letters[2], 0]) | 0x20_2020);
+    let starts = TELLTALES.map(|word| start(std::array::from_fn(|index| word.as_bytes()[index])));
+    let triples = bytes.iter().zip(&bytes[1..]).zip(&bytes[2..]).map(|((a, b), c)| start([*a, *b, *c]));
+    triples.fold(false, |any, triple| starts.iter().fold(any, |any, start| any | (*start == triple)))
 }
 
 fn phrase_length(words: &[&str], phrase: &[&[&str]], most_skipped: usize) -> Option<usize> {
@@ -190,5 +203,5 @@ fn each_text(card: Card, mut visit: impl FnMut(Place, &str)) {
 }
 
 fn is_printable_ascii(text: &str) -> bool {
-    text.bytes().fold(true, |all, byte| all & matches!(byte, b' '..=b'~'))
+    all_bytes(text, |byte| matches!(byte, b' '..=b'~'))
 }

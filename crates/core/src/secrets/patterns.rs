@@ -3,6 +3,7 @@
 //! A match fails a card, so each pattern needs a vendor prefix or a telling context. Looking
 //! random is not enough: cards hold hashes, public keys and wallet addresses.
 
+use crate::text::all_bytes;
 use std::borrow::Cow;
 use std::ops::Range;
 
@@ -60,7 +61,8 @@ pub fn find(text: &str) -> Vec<Secret> {
         find_private_key(text, &mut found);
         find_tokens(text, &mut found);
     }
-    if text.contains('@') || text.contains('?') {
+    // A question mark at the very end starts no query.
+    if !all_bytes(text.strip_suffix('?').unwrap_or(text), |byte| (byte != b'@') & (byte != b'?')) {
         find_in_urls(text, &mut found);
     }
     found
@@ -130,13 +132,13 @@ pub fn has_random_run(text: &str) -> bool {
 /// One word that mixes letters and digits, and is no reference, variable name or placeholder.
 fn could_be_a_credential(value: &str) -> bool {
     const REFERENCES: [&str; 8] = ["/", "did:", "urn:", "arn:", "env:", "vault:", "projects/", "secrets/"];
-    let is_variable = value.contains('_') && !value.contains(|c: char| c.is_ascii_lowercase());
+    let is_variable = || value.contains('_') && !value.contains(|c: char| c.is_ascii_lowercase());
     value.bytes().all(|byte| byte.is_ascii_graphic())
         && value.contains(|c: char| c.is_ascii_digit())
         && value.contains(|c: char| c.is_ascii_alphabetic())
         && !value.contains("://")
         && !REFERENCES.iter().any(|start| value.starts_with(start))
-        && !is_variable
+        && !is_variable()
         && !is_placeholder(value)
 }
 
@@ -150,7 +152,8 @@ fn is_placeholder(value: &str) -> bool {
 fn find_private_key(text: &str, found: &mut Vec<Secret>) {
     const LABEL: &str = "PRIVATE KEY-----";
     // `contains` is several times faster than `find`, and nearly always says no.
-    if text.contains(LABEL)
+    if text.len() > LABEL.len() + 40
+        && text.contains(LABEL)
         && let Some(start) = text.find(LABEL).map(|at| at + LABEL.len())
         && text.len() - start > 40
     {
@@ -162,15 +165,22 @@ fn find_private_key(text: &str, found: &mut Vec<Secret>) {
     }
 }
 
+fn in_token(byte: &u8) -> bool {
+    matches!(byte, b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'-' | b'.')
+}
+
+/// The next run that is long enough for a token. It looks back from where one would end, so prose is mostly skipped.
+fn next_run(bytes: &[u8], mut start: usize) -> Option<(usize, &[u8])> {
+    while let Some(gap) = bytes.get(start..start + SHORTEST_TOKEN)?.iter().rposition(|byte| !in_token(byte)) {
+        start += gap + 1;
+    }
+    Some((start, bytes[start..].split(|byte| !in_token(byte)).next()?))
+}
+
 fn find_tokens(text: &str, found: &mut Vec<Secret>) {
-    let in_token = |byte: &u8| matches!(byte, b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'-' | b'.');
     let mut next = 0;
-    for run in text.as_bytes().split(|byte| !in_token(byte)) {
-        let start = next;
-        next += run.len() + 1;
-        if run.len() < SHORTEST_TOKEN {
-            continue;
-        }
+    while let Some((start, run)) = next_run(text.as_bytes(), next) {
+        next = start + run.len();
         let token = text[start..start + run.len()].trim_end_matches('.');
         let after_bearer = text.as_bytes()[start.saturating_sub(7)..start].eq_ignore_ascii_case(b"bearer ");
         // A value that is nothing but a JWT or SD-JWT is usually a public badge or credential proof.
@@ -212,6 +222,10 @@ fn vendor_of(token: &str) -> Option<&'static str> {
 fn find_in_urls(text: &str, found: &mut Vec<Secret>) {
     let mut next = 0;
     for word in text.split([' ', '\n', '\t', '"']) {
+        if !word.contains(['@', '?']) {
+            next += word.len() + 1;
+            continue;
+        }
         let (address, query) = word.split_once('?').unwrap_or((word, ""));
         // A Markdown link is one word with two URLs, and a gRPC target has no scheme.
         let mut start = next;

@@ -7,6 +7,7 @@ use crate::report::Profile;
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use std::cell::OnceCell;
+use std::rc::Rc;
 
 pub struct Payloads<'a> {
     pub(super) card: Card<'a>,
@@ -15,7 +16,7 @@ pub struct Payloads<'a> {
 
 struct Payload<'a> {
     content: Json<'a>,
-    bytes: Vec<u8>,
+    bytes: Rc<Vec<u8>>,
     uncovered: OnceCell<Vec<NodeId>>,
 }
 
@@ -30,7 +31,12 @@ impl<'a> Payloads<'a> {
                 Profile::SdkV1Ascii => self.payload(Profile::SdkV1).content.clone(),
                 _ => profile.select(self.card.root),
             };
-            Payload { bytes: content.to_canonical(profile.notation()), content, uncovered: OnceCell::new() }
+            // On most cards, several profiles sign the same.
+            let alike = Profile::ALL.into_iter().filter(|other| other.notation() == profile.notation());
+            let twin =
+                alike.filter_map(|other| self.built[other as usize].get()).find(|other| other.content.equals(&content));
+            let bytes = twin.map_or_else(|| content.to_canonical(profile.notation()).into(), |twin| twin.bytes.clone());
+            Payload { bytes, content, uncovered: OnceCell::new() }
         })
     }
 
@@ -85,7 +91,8 @@ impl<'a> Payloads<'a> {
 
 /// RFC 7515 section 5.1.
 pub fn signing_input(protected: &str, payload: &[u8]) -> String {
-    let mut input = format!("{protected}.");
+    let mut input = String::with_capacity(protected.len() + 4 * payload.len() / 3 + 4);
+    input.extend([protected, "."]);
     URL_SAFE_NO_PAD.encode_string(payload, &mut input);
     input
 }

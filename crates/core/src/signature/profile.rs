@@ -100,7 +100,7 @@ fn sdk_fields<'a>(object: &'a Json<'a>, message: &Message) -> Json<'a> {
         }
         Some(Member::new(field.name, as_sdk_reads(value, field.kind)?))
     });
-    object.with(Value::Object(signed.collect()))
+    object.with_members(signed)
 }
 
 /// `type` is unsigned and may have been changed, so the signed fields decide when it does not fit.

@@ -7,7 +7,7 @@ use crate::store::{Claim, Finished, Packed, StoreError};
 use crate::wording::ON_THE_MONITOR;
 use crate::{Service, metrics, now};
 use a2a_evidence_core::evidence::bundle;
-use a2a_evidence_core::inspection::{Collected, Inspection};
+use a2a_evidence_core::inspection::Inspection;
 use a2a_evidence_net::Inspector;
 use serde_json::json;
 use std::sync::Arc;
@@ -21,13 +21,21 @@ static JUDGES: Semaphore = Semaphore::const_new(4);
 /// Before a check is offered to the store again.
 const PAUSE: Duration = Duration::from_millis(500);
 
-/// Why a check was not stored, and the check if it came that far.
-struct Lost(StoreError, Option<Box<Finished>>);
+/// A check that has been made, and waits to be stored.
+struct Made {
+    claim: Claim,
+    monitored: Monitored,
+    inspection: Inspection,
+    ts: i64,
+}
+
+/// Why a check was not stored, and the check if it should be offered again.
+struct Lost(StoreError, Option<Box<Made>>);
 
 /// Where the store cannot even be told of a fault, the lease runs out and the check is claimed again.
 pub async fn check(service: &Arc<Service>, claim: Claim) {
     let Ok(Some(monitored)) = service.store.agent(claim.agent).await else { return };
-    let (interval, hook) = (service.interval_of(&monitored.agent), monitored.hook);
+    let interval = service.interval_of(&monitored.agent);
     let setup = match Setup::for_checks(service, &monitored).await {
         Ok(setup) => setup,
         Err(detail) => return leave_unchecked(service, claim, &monitored, detail).await,
@@ -40,23 +48,18 @@ pub async fn check(service: &Arc<Service>, claim: Claim) {
     };
     let backlog = service.watchers.backlog.clone();
     let judged = as_a_judge(service, move |service| {
-        let finished = judge(service, monitored, collected, ts).map_err(|error| Lost(error, None))?;
-        record(service, claim, hook, finished.into())
+        store(service, Made { claim, monitored, inspection: collected.judge(), ts }.into())
     });
     let Err(Lost(mut error, mut unstored)) = judged.await else { return };
     drop(backlog);
     tracing::error!(kind = "error", agent = claim.agent, error = error.in_full());
 
-    // The agent might change back before another check sees it. An absent database lets no new checks pile up.
-    let is_worth_keeping = |finished: &Finished, error: &StoreError| {
-        matches!(error, StoreError::Away(_)) || finished.events.iter().any(|event| event.security)
-    };
-    while let Some(finished) = unstored.take_if(|finished| is_worth_keeping(finished, &error)) {
+    while let Some(made) = unstored {
         if !matches!(error, StoreError::Away(_)) {
             let _ = service.store.mark_lost(claim, error.to_string()).await;
         }
         sleep(PAUSE).await;
-        match as_a_judge(service, move |service| record(service, claim, hook, finished)).await {
+        match as_a_judge(service, move |service| store(service, made)).await {
             Ok(()) => return,
             Err(lost) => Lost(error, unstored) = lost,
         }
@@ -89,8 +92,19 @@ async fn as_a_judge(
     done.await.map_err(|error| Lost(StoreError::Failed(error.to_string()), None))?
 }
 
-fn judge(service: &Service, monitored: Monitored, collected: Collected, ts: i64) -> Result<Finished, StoreError> {
-    let (inspection, mut state): (&Inspection, _) = (&collected.judge(), monitored.state);
+/// An agent might change back before another check sees it. While the database is away, no new checks pile up.
+fn store(service: &Service, made: Box<Made>) -> Result<(), Lost> {
+    let finished = compare(service, &made);
+    let is_grave = finished.as_ref().is_ok_and(|finished| finished.events.iter().any(|event| event.security));
+    finished.and_then(|finished| record(service, made.claim, made.monitored.hook, &finished)).map_err(|error| {
+        let is_kept = is_grave || matches!(error, StoreError::Away(_));
+        Lost(error, is_kept.then_some(made))
+    })
+}
+
+/// With what was last known of the agent.
+fn compare(service: &Service, made: &Made) -> Result<Finished, StoreError> {
+    let (Made { monitored, inspection, .. }, ts, mut state) = (made, made.ts, made.monitored.state.clone());
     let mut check = Check::of(inspection.report(), ts);
     check.detail = check.detail.map(|detail| ON_THE_MONITOR.apply(&detail).into_owned());
     let content_sha256 = content_sha256(&inspection.collected().capture);
@@ -110,13 +124,9 @@ fn judge(service: &Service, monitored: Monitored, collected: Collected, ts: i64)
     Ok(Finished { check, events, bundle, is_baseline, state, interval: service.interval_of(&monitored.agent) })
 }
 
-fn record(service: &Service, claim: Claim, hook: Option<i64>, finished: Box<Finished>) -> Result<(), Lost> {
-    let dropped = match service.store.record_blocking(claim, &finished, i64::from(service.config.retention_days) * DAY)
-    {
-        Ok(Some(dropped)) => dropped,
-        Ok(None) => return Ok(()),
-        Err(error) => return Err(Lost(error, Some(finished))),
-    };
+fn record(service: &Service, claim: Claim, hook: Option<i64>, finished: &Finished) -> Result<(), StoreError> {
+    let retention = i64::from(service.config.retention_days) * DAY;
+    let Some(dropped) = service.store.record_blocking(claim, finished, retention)? else { return Ok(()) };
     if dropped > 0 {
         service.metrics.add(metrics::DROPPED_EVENTS, &[], dropped as f64);
         tracing::warn!(kind = "dropped", agent = claim.agent, events = dropped);

@@ -63,6 +63,10 @@ impl Courier {
         Self { hook, next_attempt: Instant::now() + Duration::from_secs(wait), failures: 0 }
     }
 
+    fn is_pausing(&self) -> bool {
+        self.next_attempt > Instant::now() && !self.hook.state.given_up
+    }
+
     /// Waits for its turn, and tries once. `attempts` were made at this body before.
     async fn send(&mut self, service: &Service, body: String, attempts: u32) -> Delivery {
         if self.hook.state.given_up {
@@ -134,7 +138,7 @@ async fn deliver_events(service: &Service, first_seen: &Hook, courier: &Mutex<Co
         };
         let mut turn = courier.lock().await;
         // While the hook's pause lasted, an agent may have moved to another.
-        if turn.next_attempt > Instant::now() && !turn.hook.state.given_up {
+        if turn.is_pausing() {
             let _ = timeout_at(turn.next_attempt, bells.revision.notified()).await;
             continue;
         }
@@ -162,6 +166,10 @@ async fn tell_of_faults(service: &Service, format: WebhookFormat, courier: &Mute
         };
         let body = Webhook::of_the_monitor(&event).body(format);
         for attempts in 0.. {
+            // A pause is waited out without the lock, since a test may end it.
+            while courier.lock().await.is_pausing() {
+                sleep(FIRST_PAUSE / 4).await;
+            }
             let mut turn = courier.lock().await;
             if turn.send(service, body.clone(), attempts).await != Delivery::Pending || turn.hook.state.given_up {
                 break;

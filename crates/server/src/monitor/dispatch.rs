@@ -3,6 +3,7 @@
 use super::courier;
 use crate::store::StoreError;
 use crate::store::record::HookState;
+use crate::vitals::Chore;
 use crate::{Service, lock};
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
@@ -63,7 +64,7 @@ impl Couriers {
 pub async fn keep_dispatching(service: Arc<Service>) {
     loop {
         let _ = timeout(POLL, service.couriers.edits.notified()).await;
-        let _ = dispatch(&service).await;
+        service.note_outcome(Chore::Delivering, dispatch(&service).await);
     }
 }
 

@@ -2,12 +2,13 @@
 
 use super::check::check;
 use crate::store::{Claim, LEASE};
+use crate::vitals::Chore;
 use crate::{Service, metrics};
 use std::sync::Arc;
 use std::time::Duration;
 use tokio::sync::Notify;
 use tokio::task::JoinSet;
-use tokio::time::{sleep, timeout};
+use tokio::time::{Instant, sleep, timeout};
 
 const POLL: Duration = Duration::from_millis(200);
 
@@ -15,6 +16,9 @@ const POLL: Duration = Duration::from_millis(200);
 const AHEAD: Duration = Duration::from_millis(350);
 
 const BATCH: u32 = 64;
+
+/// While the database was away, no replica could renew a lease. Each gets this long to store what it holds.
+const GRACE: Duration = Duration::from_secs(5);
 
 /// Between full batches, so that the checks of one have begun to show before the next is claimed.
 const BREATH: Duration = Duration::from_millis(10);
@@ -36,6 +40,7 @@ impl Watchers {
 /// Ends its checks when it is dropped.
 pub async fn keep_checking(service: Arc<Service>) {
     let (watchers, mut checks) = (&service.watchers, JoinSet::new());
+    let mut last_trouble = Instant::now();
     loop {
         while checks.try_join_next().is_some() {}
         // A replica that cannot keep up leaves the work to the others.
@@ -43,7 +48,12 @@ pub async fn keep_checking(service: Arc<Service>) {
             sleep(BREATH).await;
             continue;
         }
-        let claims = service.store.claim_checks(AHEAD, BATCH).await.unwrap_or_default();
+        let asked = Instant::now();
+        let claims = service.store.claim_checks(AHEAD, BATCH, last_trouble.elapsed() > GRACE).await;
+        if claims.is_err() || asked.elapsed() > GRACE {
+            last_trouble = Instant::now();
+        }
+        let claims = service.note_outcome(Chore::Checking, claims).unwrap_or_default();
         // Replicas in step with each other would not share the work evenly.
         let usual = POLL.mul_f64(0.5 + crate::random_number().rem_euclid(100) as f64 / 100.0);
         let pause = if claims.len() == BATCH as usize { BREATH } else { usual };

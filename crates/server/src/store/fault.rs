@@ -4,6 +4,7 @@ use crate::lock;
 use std::sync::{Arc, Mutex};
 
 #[derive(Clone, Debug, thiserror::Error)]
+#[cfg_attr(not(feature = "postgres"), allow(dead_code, reason = "only a shared database is ever away or newer"))]
 pub enum StoreError {
     #[error("the disk is full")]
     Full,

@@ -43,18 +43,19 @@ pub fn remove(db: &Db, agent: i64) -> Result<usize> {
     db.run("DELETE FROM schedule WHERE agent = ?1", &[&agent])
 }
 
-/// The most urgent checks of those that are due within `ahead`.
-pub fn claim(db: &Db, replica: i64, ahead: Duration, limit: u32) -> Result<Vec<Claim>> {
+/// The most urgent checks of those that are due within `ahead`. With `takes_over`, also those whose lease has run out.
+pub fn claim(db: &Db, replica: i64, ahead: Duration, limit: u32, takes_over: bool) -> Result<Vec<Claim>> {
     let (locking, number) = (if db.is_shared() { "FOR UPDATE SKIP LOCKED" } else { "" }, crate::random_number());
     let sql = format!(
         "WITH urgent AS MATERIALIZED (
-            SELECT agent FROM schedule WHERE free_at <= now_ms() + ?3 ORDER BY free_at LIMIT {limit} {locking}
+            SELECT agent FROM schedule WHERE free_at <= now_ms() + ?3 AND (claim IS NULL OR ?4)
+            ORDER BY free_at LIMIT {limit} {locking}
         )
         UPDATE schedule SET holder = ?1, claim = ?2, free_at = now_ms() + {LEASE_MS},
             starts = CASE WHEN claim IS NOT NULL THEN starts WHEN free_at < due THEN free_at ELSE due END
         WHERE agent IN (SELECT agent FROM urgent) RETURNING agent, starts - now_ms() AS wait_ms"
     );
-    db.all(&sql, &[&replica, &number, &(ahead.as_millis() as i64)], |row| {
+    db.all(&sql, &[&replica, &number, &(ahead.as_millis() as i64), &takes_over], |row| {
         Ok(Claim { agent: row.get("agent")?, wait_ms: row.get("wait_ms")?, number })
     })
 }
@@ -106,6 +107,11 @@ pub fn claim_deliveries(db: &Db, replica: i64) -> Result<bool> {
         "UPDATE courier SET holder = ?1, free_at = now_ms() + {LEASE_MS} WHERE holder = ?1 OR free_at <= now_ms()"
     );
     Ok(db.run(&sql, &[&replica])? == 1)
+}
+
+/// Whether no other replica has taken the deliveries over.
+pub fn was_the_last_to_deliver(db: &Db, replica: i64) -> Result<bool> {
+    db.value("SELECT EXISTS (SELECT 1 FROM courier WHERE holder = ?1) AS value", &[&replica])
 }
 
 pub fn delivers(db: &Db, replica: i64) -> Result<bool> {

@@ -20,9 +20,9 @@ pub struct Finished {
 
 /// Checks.
 impl Store {
-    pub async fn claim_checks(&self, ahead: Duration, limit: u32) -> Result<Vec<Claim>> {
+    pub async fn claim_checks(&self, ahead: Duration, limit: u32, takes_over: bool) -> Result<Vec<Claim>> {
         let replica = self.replica;
-        self.database.query(move |db| schedule::claim(db, replica, ahead, limit)).await
+        self.database.query(move |db| schedule::claim(db, replica, ahead, limit, takes_over)).await
     }
 
     /// Returns whether the claim still stands.
@@ -124,9 +124,14 @@ impl Store {
 
     /// What came of posting these events, and how the hook stands. One that is given up fails all that wait for it.
     pub async fn note_attempt(&self, hook: i64, state: HookState, sent: Vec<i64>, delivery: Delivery) -> Result<()> {
+        let replica = self.replica;
         self.database
             .write(move |db| {
                 db.lock(Lock::History)?;
+                // What a replica learnt before it stalled says nothing of the hook now. The event is sent again.
+                if !schedule::was_the_last_to_deliver(db, replica)? {
+                    return Ok(());
+                }
                 let error = state.last_error.as_deref();
                 sent.iter().try_for_each(|event| events::note_attempt(db, *event, hook, delivery, error).map(drop))?;
                 if state.given_up {

@@ -15,6 +15,11 @@ use tokio_postgres::{Client, Statement};
 pub const CALL_TIME: Duration = Duration::from_secs(15);
 pub const SILENT: &str = "the server does not answer";
 
+/// The server gives up just before we would, so that no abandoned statement keeps one of its connections. To compile a
+/// query would take longer than any of ours runs. What is acknowledged must be on disk, whatever the server's default.
+pub const SETTINGS: &str = "SET statement_timeout = '14s'; SET jit = off;
+    SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'";
+
 /// Another replica may hold a lock while it migrates, or takes in a long agents file.
 const LOCK_TIME: Duration = Duration::from_secs(120);
 
@@ -52,7 +57,8 @@ impl PostgresConnection {
             Ok(Err(error)) => error.into(),
             Err(_) => StoreError::Away(SILENT.to_owned()),
         };
-        self.is_broken.set(matches!(error, StoreError::Away(_)));
+        // A new connection may find the primary, where this one has a standby.
+        self.is_broken.set(!matches!(error, StoreError::Failed(_)));
         Err(self.fault.note(error))
     }
 
@@ -104,7 +110,11 @@ impl Connection for PostgresConnection {
 
     /// Services in other schemas have their own.
     fn lock(&self, lock: Lock) -> Result<()> {
-        let sql = format!("SELECT pg_advisory_xact_lock({}, hashtext(current_schema()))", LOCK_FAMILY + lock as i32);
+        let sql = format!(
+            "SET LOCAL statement_timeout = '119s'; SELECT pg_advisory_xact_lock({}, hashtext(current_schema()));
+            SET LOCAL statement_timeout = '14s'",
+            LOCK_FAMILY + lock as i32
+        );
         self.wait(LOCK_TIME, self.client().batch_execute(&sql))
     }
 }
@@ -163,8 +173,9 @@ impl From<tokio_postgres::Error> for StoreError {
         let text = with_causes(&error);
         match error.code().map(|code| code.code()) {
             Some("53100") => Self::Full,
+            // It is read-only, or a statement has timed out.
+            Some("25006" | "57014") => Self::Unwritable(text),
             // Faults of the connection, of the transaction's state, of resources, of the server's running and of its disk.
-            // The second kind has a standby's refusal to write, and a new connection may find the primary.
             Some(code) if ["08", "25", "53", "57", "58"].contains(&&code[..2]) => Self::Away(text),
             Some(_) => Self::Failed(text),
             None => Self::Away(text),

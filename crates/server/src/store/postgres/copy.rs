@@ -54,7 +54,7 @@ fn copy_all(from: &Db, connection: &PostgresConnection) -> Result<Vec<(&'static 
     if to.value("SELECT EXISTS (SELECT 1 FROM agents) OR EXISTS (SELECT 1 FROM reports) AS value", &[])? {
         return Err(StoreError::Failed("the database already has agents or reports; give an empty one".to_owned()));
     }
-    to.script("DELETE FROM listings")?;
+    to.script("SET LOCAL statement_timeout = 0; DELETE FROM listings")?;
     let copy = |(table, columns)| Ok((table, copy_table(from, connection, table, columns)?));
     let counts = TABLES.into_iter().map(copy).collect::<Result<_>>()?;
     // Receivers drop an event whose ID they have seen, so not even a deleted row's may come again.

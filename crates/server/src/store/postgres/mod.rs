@@ -2,6 +2,7 @@
 
 mod connection;
 mod copy;
+mod hosts;
 mod url;
 
 pub use copy::copy_data;
@@ -13,14 +14,12 @@ use super::sql::{Db, Lock};
 use anyhow::anyhow;
 use connection::{PostgresConnection, with_causes};
 use deadpool_postgres::{Hook, HookError, Manager, Pool, PoolError, Runtime};
-use std::time::Duration;
-use tokio_postgres_rustls::MakeRustlsConnect;
+use hosts::{HOST_TIME, Hosts};
 
 const MIGRATIONS: [&str; 1] = [include_str!("1.sql")];
 const FORMAT: i64 = MIGRATIONS.len() as i64;
 
 const CONNECTIONS: usize = 8;
-const CONNECT_TIME: Duration = Duration::from_secs(5);
 
 pub struct Postgres {
     pool: Pool,
@@ -29,16 +28,16 @@ pub struct Postgres {
 
 impl Postgres {
     pub async fn open(url: &DatabaseUrl, fault: LastFault) -> anyhow::Result<Self> {
-        // Compiling a query would take longer than any of ours runs.
-        let without_jit = Hook::async_fn(|client, _| {
-            Box::pin(async { client.batch_execute("SET jit = off").await.map_err(HookError::Backend) })
+        let settings = Hook::async_fn(|client, _| {
+            Box::pin(async { client.batch_execute(connection::SETTINGS).await.map_err(HookError::Backend) })
         });
-        let pool = Pool::builder(Manager::new(url.config.clone(), MakeRustlsConnect::new(url.tls.clone())))
+        let hosts = Hosts::new(url.configs.clone(), url.tls.clone());
+        let pool = Pool::builder(Manager::from_connect(Default::default(), hosts, Default::default()))
             .max_size(CONNECTIONS)
             .runtime(Runtime::Tokio1)
-            .create_timeout(Some(CONNECT_TIME))
+            .create_timeout(Some(HOST_TIME * url.configs.len() as u32))
             .wait_timeout(Some(connection::CALL_TIME))
-            .post_create(without_jit);
+            .post_create(settings);
         let postgres = Self { pool: pool.build()?, fault };
         let refused = |error: StoreError| anyhow!("cannot use the database: {}", url.explain(error.in_full()));
         let db: Box<Db> = Box::new(postgres.connect().await.map_err(refused)?);

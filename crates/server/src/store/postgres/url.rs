@@ -5,14 +5,14 @@ use anyhow::{Result, anyhow, bail};
 use percent_encoding::percent_decode_str;
 use std::net::IpAddr;
 use std::path::PathBuf;
-use std::time::Duration;
 use tokio_postgres::Config;
 use tokio_postgres::config::{Host, SslMode};
 
 const FORM: &str = "postgres://USER:PASSWORD@HOST:PORT/DATABASE";
 
 pub struct DatabaseUrl {
-    pub(super) config: Config,
+    /// One for each host.
+    pub(super) configs: Vec<Config>,
     pub(super) tls: rustls::ClientConfig,
 }
 
@@ -42,23 +42,14 @@ impl DatabaseUrl {
                 _ => others.push(pair),
             }
         }
-        let mut config: Config = format!("{}?{}", &text[..query_start], others.join("&")).parse().map_err(|_| {
-            anyhow!("the database URL has a bad port, or an option that is bad or not supported; its form is {FORM}")
-        })?;
-        if config.get_hosts().is_empty() && config.get_hostaddrs().is_empty() {
-            bail!("the database URL names no host; its form is {FORM}");
-        }
-        let is_local =
-            config.get_hosts().iter().all(is_local) && config.get_hostaddrs().iter().all(IpAddr::is_loopback);
-        config.ssl_mode(mode.unwrap_or(if is_local && roots.is_empty() { SslMode::Disable } else { SslMode::Require }));
-        // Leaves time for the next host of several.
-        if config.get_connect_timeout().is_none() {
-            config.connect_timeout(Duration::from_secs(2));
-        }
-        if config.get_application_name().is_none() {
-            config.application_name("a2a-evidence");
-        }
-        Ok(Self { config, tls: load_roots(&roots)?.client_config() })
+        let hosts_start = if user.is_empty() { text.find("://").unwrap_or_default() + 3 } else { user.len() + 1 };
+        let hosts_end = text[hosts_start..query_start].find('/').map_or(query_start, |offset| hosts_start + offset);
+        let mode = mode.or((!roots.is_empty()).then_some(SslMode::Require));
+        let (start, path, query) = (&text[..hosts_start], &text[hosts_end..query_start], others.join("&"));
+        let hosts = text[hosts_start..hosts_end].split(',');
+        let configs =
+            hosts.map(|host| config_of(&format!("{start}{host}{path}?{query}"), mode)).collect::<Result<_>>()?;
+        Ok(Self { configs, tls: load_roots(&roots)?.client_config() })
     }
 
     /// Adds the way forward to the causes that have one in the URL.
@@ -71,13 +62,28 @@ impl DatabaseUrl {
                 "; name the certificate of its authority with sslrootcert=FILE in the URL"
             }
             _ if cause.contains("already exists") => "; give a2a-evidence a database or a schema of its own",
-            _ if cause.contains("no encryption") && self.config.get_ssl_mode() == SslMode::Disable => {
+            _ if cause.contains("no encryption") && self.configs[0].get_ssl_mode() == SslMode::Disable => {
                 "; if the server wants TLS, add sslmode=require to the URL"
             }
             _ => "",
         };
         cause + advice
     }
+}
+
+fn config_of(url: &str, mode: Option<SslMode>) -> Result<Config> {
+    let mut config: Config = url.parse().map_err(|_| {
+        anyhow!("the database URL has a bad port, or an option that is bad or not supported; its form is {FORM}")
+    })?;
+    if config.get_hosts().is_empty() && config.get_hostaddrs().is_empty() {
+        bail!("the database URL names no host; its form is {FORM}");
+    }
+    let is_local = config.get_hosts().iter().all(is_local) && config.get_hostaddrs().iter().all(IpAddr::is_loopback);
+    config.ssl_mode(mode.unwrap_or(if is_local { SslMode::Disable } else { SslMode::Require }));
+    if config.get_application_name().is_none() {
+        config.application_name("a2a-evidence");
+    }
+    Ok(config)
 }
 
 /// Wherever TLS is used, the certificate and its name are verified.
@@ -113,7 +119,8 @@ mod tests {
             ("[::1]:5433/a2a", SslMode::Disable),
         ] {
             let url = DatabaseUrl::parse(&format!("postgres://me:a?b%40c@{place}")).unwrap();
-            assert_eq!((url.config.get_ssl_mode(), url.config.get_password()), (mode, Some(&b"a?b@c"[..])), "{place}");
+            let config = url.configs.last().unwrap();
+            assert_eq!((config.get_ssl_mode(), config.get_password()), (mode, Some(&b"a?b@c"[..])), "{place}");
         }
     }
 }
