@@ -3,9 +3,13 @@
 use a2a_evidence::{Inspector, KeySet, Policy, Verdict};
 use a2a_evidence_core::capture::Capture;
 use a2a_evidence_core::evidence::bundle;
+use a2a_evidence_core::fix::{self, Form};
+use a2a_evidence_core::inspection::Collected;
 use a2a_evidence_core::judge::{compare, judge};
+use a2a_evidence_core::lock::Lock;
 use a2a_evidence_core::{card, encoding};
-use a2a_evidence_net::fleet::targets_file;
+use a2a_evidence_net::Location;
+use a2a_evidence_net::fleet::{catalog, targets_file};
 use a2a_evidence_probe::WireForm;
 use a2a_evidence_render::Format;
 use a2a_evidence_render::listing::Listing;
@@ -15,8 +19,18 @@ use std::sync::LazyLock;
 
 pub type Target = fn(&[u8]);
 
-pub const ALL: [(&str, Target); 6] =
-    [("card", card), ("header", header), ("keys", keys), ("bundle", bundle), ("targets", targets), ("event", event)];
+pub const ALL: [(&str, Target); 10] = [
+    ("card", card),
+    ("header", header),
+    ("keys", keys),
+    ("bundle", bundle),
+    ("targets", targets),
+    ("event", event),
+    ("lock", lock),
+    ("catalog", catalog),
+    ("rule", rule),
+    ("fix", fixes),
+];
 
 const SIGNED: &[u8] = include_bytes!("../../testvectors/example/card.json");
 const KEYS: &[u8] = include_bytes!("../../testvectors/example/jwks.json");
@@ -91,4 +105,52 @@ fn event(bytes: &[u8]) {
         let _ = wire_form.task_id(&value);
         assert!(!wire_form.event(&value).is_err_and(|message| message.contains(char::is_control)));
     }
+}
+
+/// What was read can be written, read again as the same, and held against a card.
+fn lock(bytes: &[u8]) {
+    let Ok(lock) = Lock::read(bytes) else { return };
+    if let Ok(written) = lock.write() {
+        assert_eq!(Lock::read(written.as_bytes()).unwrap().write().unwrap(), written);
+    }
+    for entry in lock.entries() {
+        let mut capture = captured(SIGNED);
+        lock.apply(Some(entry.address()), &mut capture, true);
+        inspect(&capture, &INSPECTOR.policy);
+        lock.review(entry.address(), &Collected { capture, policy: INSPECTOR.policy.clone() });
+    }
+}
+
+/// No entry names a local file. Nested catalogs are not followed, so nothing is contacted.
+fn catalog(bytes: &[u8]) {
+    let url = a2a_evidence::parse_url("https://agent.example.com/catalog.json").unwrap();
+    let mut reader = catalog::Reader::new(INSPECTOR.network.clone(), a2a_evidence::Target::untrusted(url.clone()));
+    let _ = reader.read(bytes, Some(&url), 0);
+    for listed in reader.cards {
+        assert!(!matches!(listed.location, Location::File(_) | Location::Stdin));
+        drop(listed.location.label());
+    }
+}
+
+/// The first line is `assert`, and a second is `for_each`.
+fn rule(bytes: &[u8]) {
+    let text = encoding::decode_lossy(bytes);
+    let settings =
+        ["assert", "for_each"].into_iter().zip(text.lines()).map(|(name, line)| format!("{name} = {}\n", json!(line)));
+    let file = format!("[[custom]]\nid = 'own'\nmessage = 'No.'\n{}", String::from_iter(settings));
+    if let Ok(policy) = Policy::from_toml(&file, "policy.toml", &|_| Ok(KEYS.to_vec())) {
+        inspect(&captured(SIGNED), &policy);
+    }
+}
+
+/// JSON stays JSON, and a second run changes nothing.
+fn fixes(bytes: &[u8]) {
+    let fixed = |bytes: &[u8], options: &fix::Options| {
+        fix::fix(&Collected { capture: captured(bytes), policy: INSPECTOR.policy.clone() }, options).ok()
+    };
+    let form = [None, Some(Form::V1), Some(Form::Hybrid)][bytes.len() % 3];
+    let options = fix::Options { is_unsafe: bytes.len().is_multiple_of(2), unsigns: true, form, ..Default::default() };
+    let Some(once) = fixed(bytes, &options).filter(|once| once.after != once.before) else { return };
+    assert!(a2a_evidence_core::json::parse(&once.after).is_ok(), "{}", once.after);
+    assert_eq!(fixed(once.after.as_bytes(), &options).map(|twice| twice.after), Some(once.after));
 }

@@ -5,7 +5,7 @@ use a2a_evidence_core::report::Decision;
 use a2a_evidence_core::summary::Summary;
 use a2a_evidence_render::fleet::{Fit, Layout};
 use a2a_evidence_render::{Format, Terminal, fleet, view};
-use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
+use std::io::{self, BufReader, BufWriter, Read, Write};
 use tempfile::SpooledTempFile;
 
 pub const BUFFER_BYTES: usize = 256 * 1024;
@@ -104,7 +104,9 @@ impl Spool {
         if !layout.is_by_outcome {
             self.pieces.sort_unstable_by_key(|piece| piece.position);
         }
-        let mut file = self.file.into_inner().map_err(io::IntoInnerError::into_error)?;
+        let file = self.file.into_inner().map_err(io::IntoInnerError::into_error)?;
+        // Entries are wanted in nearly the order in which they came, so most are in the buffer.
+        let (mut file, mut offset) = (BufReader::with_capacity(BUFFER_BYTES / 8, file), self.size);
         out.write_all(fleet::opening(format, summary, presentation(terminal)).as_bytes())?;
         let (mut entry, mut separator) = (Vec::new(), "");
         let ([before_passes, after_passes], mut is_among_passes) = (fleet::around_passes(format, summary), false);
@@ -115,7 +117,8 @@ impl Spool {
                 out.write_all(before_passes.as_bytes())?;
             }
             entry.resize(length as usize, 0);
-            file.seek(SeekFrom::Start(start))?;
+            file.seek_relative(start as i64 - offset as i64)?;
+            offset = start + u64::from(length);
             file.read_exact(&mut entry)?;
             out.write_all(std::mem::replace(&mut separator, layout.separator).as_bytes())?;
             out.write_all(&entry)?;
