@@ -11,8 +11,9 @@ SERVER = """
 const fs = require("fs");
 const card = JSON.parse(fs.readFileSync(process.argv[1]));
 const tls = { key: fs.readFileSync("server.key"), cert: fs.readFileSync("server.pem"), ca: fs.readFileSync("ca.pem") };
-const server = require("http2").createSecureServer({ ...tls, ...JSON.parse(process.argv[2]) }, (request, response) => {
-  const code = request.method === "GET" ? 0 : -32001;
+const server = require("http2").createSecureServer({ ...tls, ...JSON.parse(process.argv[2]) }, async (request, response) => {
+  const body = (await request.toArray()).join("");
+  const code = request.method === "GET" ? 0 : body.includes("NoSuchMethod") ? -32601 : -32001;
   card.supportedInterfaces[0].url = `https://127.0.0.1:${server.address().port}/a2a`;
   response.setHeader("content-type", "application/json");
   response.end(JSON.stringify(code ? { jsonrpc: "2.0", id: null, error: { code, message: "No." } } : card));

@@ -81,3 +81,11 @@ fn the_envelope_can_go_to_a_file_and_needs_a_card() {
     sandbox.write("chain.pem", authority_pem() + &sandbox.read("k.pem"));
     sandbox.run("scan card.json --bundle chain.pem").gets_refused("holds a private key");
 }
+
+/// It has a bundle as its second subject, and both signatures of an RSA key.
+#[test]
+fn a_stored_attestation_still_verifies() {
+    let [envelope, key] = ["dsse", "pem"].map(|kind| repository(&format!("tests/stored/attestation-v1.{kind}")));
+    let run = Run::new("verify-attestation").args([envelope, "--key".into(), key, "--card".into()]);
+    run.args([repository("testvectors/example/card.json")]).json().exits(0).has_verdict("verified");
+}

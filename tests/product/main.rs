@@ -31,7 +31,9 @@ mod losses;
 mod manual;
 #[cfg(feature = "serve")]
 mod monitor;
+#[cfg(feature = "serve")]
 mod monitor_settings;
+#[cfg(feature = "serve")]
 mod monitor_store;
 mod other_version;
 mod outside_vectors;
@@ -56,4 +58,5 @@ mod snapshots;
 mod trust_roots;
 mod vectors;
 mod verdicts;
+#[cfg(feature = "serve")]
 mod webhooks;

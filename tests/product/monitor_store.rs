@@ -234,7 +234,26 @@ fn a_database_of_format_2_opens_whole() {
     sandbox.write("data/a2a-evidence.db", std::fs::read(repository("tests/stored/service-v2.db")).unwrap());
     silent.reply(CARD_PATH, Reply::never());
     sqlite(&sandbox).execute("UPDATE agents SET settings = json_set(settings, '$.url', ?)", [silent.url("/")]).unwrap();
-    let service = Service::start(serve_what_is_in_the_folder(&sandbox).env("A2A_AGENT_TIDES", "t0ken"));
+    holds_the_second_sample(serve_what_is_in_the_folder(&sandbox));
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_postgres_database_of_format_1_opens_whole() {
+    let (sandbox, silent) = (Sandbox::new(), Server::http());
+    let url = postgres_url(&sandbox).unwrap();
+    let schema = psql(&url, "SELECT current_schema()");
+    let dump = std::fs::read_to_string(repository("tests/stored/service-postgres-v1.sql")).unwrap();
+    sandbox.write("dump.sql", dump.replace("sample.", &format!("{}.", schema.trim())));
+    psql(&url, &format!("\\include {}", sandbox.path("dump.sql").display()));
+    let address = silent.reply(CARD_PATH, Reply::never()).url("/");
+    sql(&sandbox, &format!("UPDATE agents SET settings = jsonb_set(settings::jsonb, '{{url}}', '\"{address}\"')"));
+    holds_the_second_sample(serve(&sandbox, "--timeout 600"));
+}
+
+fn holds_the_second_sample(run: Run) {
+    let service = Service::start(run.env("A2A_AGENT_TIDES", "t0ken"));
+    let sandbox = &service.sandbox;
     let agent = first_agent(&service);
     let settings = json!([
         agent["health"],

@@ -26,7 +26,7 @@ pub fn report(report: &Report, wording: Wording) -> String {
         }
     }
     for client in &report.clients {
-        let outcome = view::client_outcome(client).0 + &view::because_of(client);
+        let outcome = view::client_outcome(client, report).0 + &view::because_of(client);
         let _ = writeln!(out, "- **`{}`** {}.", client.client.label(), prose(&outcome));
     }
     if let Some(line) = view::other_version_line(report) {

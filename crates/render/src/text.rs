@@ -102,7 +102,7 @@ fn headline(page: &mut Page, report: &Report, wording: Wording) {
         }
     }
     for (index, client) in report.clients.iter().enumerate() {
-        let (outcome, tone) = view::client_outcome(client);
+        let (outcome, tone) = view::client_outcome(client, report);
         let heading =
             format!("{}{:CLIENT_WIDTH$}", label(if index == 0 { "Clients" } else { "" }), client.client.label());
         let style = if tone == Tone::Good { PLAIN } else { tone_style(tone) };

@@ -157,9 +157,13 @@ pub fn other_version_line(report: &Report) -> Option<String> {
 }
 
 /// What an SDK makes of the card, apart from the fields that are to blame.
-pub fn client_outcome(client: &ClientReport) -> (String, Tone) {
+/// An SDK that accepts a signature which is not `verified` is no good news.
+pub fn client_outcome(client: &ClientReport, report: &Report) -> (String, Tone) {
     let tone = match (client.card, client.signature) {
-        (CardReading::Reads, None | Some(SignatureReading::Accepts)) => Tone::Good,
+        (CardReading::Reads, None) => Tone::Good,
+        (CardReading::Reads, Some(SignatureReading::Accepts)) if report.verdict() == Some(Verdict::Verified) => {
+            Tone::Good
+        }
         _ => Tone::Unsure,
     };
     let signature = client.signature.filter(|_| client.card != CardReading::Refuses);

@@ -1,5 +1,4 @@
 mod agent;
-#[cfg(feature = "serve")]
 pub mod database;
 pub mod monitor;
 mod run;
