@@ -49,6 +49,7 @@ fn a_hybrid_must_hold_for_the_clients_of_each_version() {
     let hybrid = |url| card_with(json!({"url": url}));
     assert!(found(&hybrid("https://agent.example.com/old"), &policy, "own").is_empty());
     assert_eq!(found(&hybrid("https://elsewhere.example.com/"), &policy, "own"), ["/url"]);
+    scan_card(&hybrid("https://elsewhere.example.com/")).policy(&policy).json().says("the card's 0.3 fields");
 }
 
 #[test]
@@ -114,4 +115,11 @@ fn they_are_waived_digested_replayed_and_rendered() {
     assert_ne!(digest(&policy), digest(&policy.replace("Ours", "Theirs")));
     let waiver = "waivers = [{ rule = 'own', reason = 'known', expires = 2099-01-01 }]\n";
     scan_card(&card()).policy(&format!("{waiver}{policy}")).json().exits(0);
+}
+
+#[test]
+fn an_entry_of_a_map_is_known_by_its_name() {
+    let policy = |name| rule(&format!("for_each = 'card.securitySchemes'\nassert = \"key == '{name}'\""));
+    scan_card(&card()).policy(&policy("main")).json().exits(0);
+    scan_card(&card()).policy(&policy("other")).json().exits(1).never_says("0.3 fields");
 }

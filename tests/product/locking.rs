@@ -189,3 +189,33 @@ fn the_locks_keys_stand_in_only_where_none_can_be_fetched() {
     scan("--offline --bundle offline.json").exits(0).has_verdict("verified");
     locked.sandbox.run("replay offline.json").json().exits(0).has_verdict("verified");
 }
+
+#[test]
+fn a_key_that_is_gone_fails_and_is_not_approved_away() {
+    let locked = Locked::new();
+    let first = locked.text();
+    locked.server.reply(KEYS_PATH, Reply::status(404));
+    locked.run("scan").text().exits(1);
+    locked.run("lock --update").text().exits(1).says("would drop the approved key");
+    assert_eq!(locked.text(), first);
+}
+
+#[test]
+fn a_signature_entry_that_went_is_a_change_to_the_file() {
+    let locked = Locked::new();
+    let mut signed = locked.signer.sign(card_with(json!({})), json!({}));
+    signed["signatures"][0]["header"] = json!({"note": "Reviewed."});
+    locked.server.serve(CARD_PATH, &signed);
+    locked.run("lock --update").text().exits(0);
+    assert!(locked.text().contains("Reviewed."));
+    locked.serve(&locked.signer, json!({}));
+    locked.run("lock --update").text().exits(0).says("signature entries changed");
+    assert!(!locked.text().contains("Reviewed."));
+}
+
+#[test]
+fn its_digest_tells_one_lock_from_another() {
+    let [one, other] = [Locked::new(), Locked::new()].map(|locked| locked.text());
+    let digest = |text: &str| a2a_evidence::Lock::read(text.as_bytes()).unwrap().sha256().to_owned();
+    assert!(digest(&one) == digest(&one) && digest(&one) != digest(&other));
+}

@@ -20,11 +20,15 @@ fn follow(page: &str) {
     let binaries = Path::new(env!("CARGO_BIN_EXE_a2a-evidence")).parent().unwrap();
     let script = code_blocks(page, "sh").concat();
     assert!(script.contains("a2a-evidence "));
+    let mut folder = sandbox.path("");
     for line in script.lines() {
         let mut shell = Command::new("sh");
-        shell.env_clear().env("PATH", format!("{}:/usr/bin:/bin", binaries.display())).env("SSL_CERT_FILE", "ca.pem");
+        shell
+            .env_clear()
+            .env("PATH", format!("{}:/usr/bin:/bin", binaries.display()))
+            .env("SSL_CERT_FILE", sandbox.path("ca.pem"));
         let output = shell
-            .current_dir(sandbox.path(""))
+            .current_dir(&folder)
             .args(["-c", &line.replace("https://agent.example.com", &server.url(""))])
             .output()
             .unwrap();
@@ -35,8 +39,9 @@ fn follow(page: &str) {
             "{line}\n{}",
             String::from_utf8_lossy(&[output.stdout, output.stderr].concat())
         );
+        folder.extend(line.split_once("&& cd ").map(|(_, entered)| entered));
         for path in [CARD_PATH, KEYS_PATH] {
-            if let Ok(bytes) = std::fs::read(sandbox.path(&format!("public{path}"))) {
+            if let Ok(bytes) = std::fs::read(folder.join(format!("public{path}"))) {
                 server.reply(path, Reply::body("application/json", bytes));
             }
         }

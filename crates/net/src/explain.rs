@@ -74,7 +74,10 @@ fn tls_cause(error: &rustls::Error) -> String {
             format!("its certificate is not from a trusted issuer. For a private CA, {}.", Advice::TrustAuthority)
         }
         rustls::Error::InvalidCertificate(other) if other.to_string().contains("CaUsedAsEndEntity") => {
-            format!("its certificate is self-signed, or an authority's. To trust it, {}.", Advice::TrustCertificate)
+            format!(
+                "its certificate is self-signed, or is meant for an authority and not for a server. To trust it, {}.",
+                Advice::TrustCertificate
+            )
         }
         rustls::Error::InvalidCertificate(other) => {
             format!(

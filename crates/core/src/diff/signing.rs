@@ -87,7 +87,7 @@ pub fn change(
             of_verdict(Class::Review, "The card changed and its signature did not, so it cannot cover both.")
         }
         (Verified, KeyUnavailable) if !(is_same_signature && is_same_content) => {
-            of_verdict(Class::Review, "The new signature could not be checked.")
+            of_verdict(Class::Review, "The signature can no longer be checked.")
                 .map(|change| Change { awaits_key: true, ..change })
         }
         (DoesNotVerify | NotAccepted, Verified) if !are_proved => of_verdict(

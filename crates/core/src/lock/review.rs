@@ -7,7 +7,7 @@ use crate::evidence::bundle::repeats_a_credential;
 use crate::evidence::sensitivity::{Sensitivity, sensitivity};
 use crate::inspection::Collected;
 use crate::judge::{changes_since, judge};
-use crate::report::{ChangeReport, Class, Decision, Failure, Reason};
+use crate::report::{ChangeReport, Class, Decision, Failure, Reason, Verdict};
 
 /// How an inspected card stands to its entry.
 #[derive(Clone, Debug)]
@@ -58,6 +58,11 @@ impl Lock {
             ]);
         };
         let Some(old) = old else { return Review::New(new) };
+        if (old.verdict(), new.verdict()) == (Verdict::Verified, Verdict::KeyUnavailable) {
+            let why = "Its signature cannot be checked, so approving it would drop the approved key. If you gave a key set \
+                when you locked it, give that again. If the key is gone for good, delete its entry and add it anew.";
+            return Review::Fails(vec![why.to_owned()]);
+        }
         let whole = |message: &str| ChangeReport {
             class: Class::Review,
             pointer: String::new(),

@@ -75,7 +75,7 @@ fn lines(report: &Report, lightest: Weight) -> impl Iterator<Item = (Weight, Str
     let (uri, target) = (artifact_uri(report), &report.source.target);
     let is_remote = !matches!(report.source.kind, SourceKind::File | SourceKind::Stdin);
     let (identity, place) = if is_remote {
-        (target.clone(), format!(" The card is at {}.", quote(target)))
+        (target.clone(), format!(" The target is {}.", quote(target)))
     } else {
         (uri.clone(), String::new())
     };
