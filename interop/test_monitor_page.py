@@ -43,7 +43,7 @@ def test_a_days_operations(page, sign_in_link):
         assert ["authentication-none" in json.dumps(side["report"]["findings"]) for side in sides] == [False, True]
         look(page, "monitor")
         replies["/hook"] = 204
-        press(page, "Send a test")
+        page.get_by_role("button", name="Send a test").first.click()
         expect(clerk).to_contain_text("webhook delivered")
         press(page, "Acknowledge")
         expect(clerk.locator("summary")).to_contain_text("healthy")

@@ -267,6 +267,8 @@ fn secrets_and_markup_stay_out_of_a_diff() {
             diff(&with("1a2b3c4d5e6f7a8b9c0d"), &with("9f8e7d6c5b4a39281706"), "--format").args([format]).text();
         outcome.exits(1).never_says("1a2b").never_says("9f8e").never_says("\u{1b}");
     }
+    let scan = scan_card(&card()).file("--baseline", "old.json", with("1a2b3c4d5e6f7a8b9c0d").to_string());
+    scan.json().exits(1).says("baseline-review").never_says("1a2b");
 }
 
 #[test]

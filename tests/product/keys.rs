@@ -291,6 +291,16 @@ fn a_key_that_left_a_supplied_set_is_a_security_change() {
 }
 
 #[test]
+fn a_baseline_that_was_not_verified_lends_no_key() {
+    let signer = Signer::es256();
+    let signed = signer.sign(card(), json!({}));
+    let first = scan_card(&patched(signed.clone(), json!({"unsigned": "text"}))).keys(&key_set(&[&signer]));
+    let later = first.sandbox.run("scan - --baseline partial.json").stdin(signed.to_string());
+    first.flags("--bundle partial.json").json().exits(1).says("signature-partial");
+    later.json().has_verdict("key_unavailable");
+}
+
+#[test]
 fn a_redirect_says_nothing_against_a_supplied_key() {
     let (front, signer) = (Server::https(), Signer::es256());
     let back = signed_origin(&signer);

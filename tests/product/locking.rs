@@ -196,7 +196,7 @@ fn a_key_that_is_gone_fails_and_is_not_approved_away() {
     let first = locked.text();
     locked.server.reply(KEYS_PATH, Reply::status(404));
     locked.run("scan").text().exits(1);
-    locked.run("lock --update").text().exits(1).says("would drop the approved key");
+    locked.run("lock --update").text().exits(1).says("signature cannot be checked");
     assert_eq!(locked.text(), first);
 }
 
