@@ -49,7 +49,7 @@ const clerk = {
 
 // The TCK registers webhooks on hosts that are not ours.
 const fetchAnywhere = globalThis.fetch;
-globalThis.fetch = async (url, init) =>
+globalThis.fetch = async (/** @type {string | URL | Request} */ url, /** @type {RequestInit=} */ init) =>
   ["127.0.0.1", "localhost"].includes(new URL(new Request(url).url).hostname) ? fetchAnywhere(url, init) : new Response();
 
 const push = isFull ? new InMemoryPushNotificationStore() : undefined;
