@@ -119,9 +119,9 @@ def locked() -> None:
 
 def peers() -> None:
     def compare(work: str, peer: str, ours: float, theirs: float, unit: str) -> None:
-        row(work, peer, f"{theirs:,.0f} {unit}", f"{ours:.3g} {unit}", f"{theirs / ours:.1f}")
+        row(work, peer, f"{theirs:,.0f} {unit}", f"{theirs / ours:.1f}")
 
-    table("Work", "Peer", "Its time", "a2a-evidence", "Times faster")
+    table("Work", "Peer", "Its time", "Times faster")
     cards = [f"cards/{number}.json" for number in range(FILES)]
     verifiers = {
         "`@a2a-js/sdk`, verification alone": ["node", str(REPOSITORY / "bench/sdk_verify.js"), "jwks.json"],
@@ -161,7 +161,7 @@ def shapes() -> None:
     for number in range(23, 31):
         write_signed("eight.json", signed, f"--key {number}.pem")
         signed = json.loads(Path("eight.json").read_text())
-    columns = [["tiny.json"], ["eight.json"]]
+    columns = [["eight.json"]]
     for index, make in enumerate(growing.values()):
         columns.append([f"{index}-{quarters}.json" for quarters in (4, 1)])
         for name, quarters in zip(columns[-1], (4, 1), strict=True):
@@ -181,7 +181,7 @@ def shapes() -> None:
         "`diff`, none changed": "diff {0} {0} --jwks jwks.json",
         "`sign`": "sign {0} --key 30.pem",
     }
-    table("CPU, ms", "Tiny", "8 signatures, 32 keys", *growing)
+    table("CPU, ms", "8 signatures, 32 keys", *growing)
     for label, line in commands.items():
         timings = [
             side_by_side(*(tool(line.format(name)) for name in column), runs=7, most_exit=1) for column in columns
@@ -217,11 +217,11 @@ def fixing() -> None:
         "512 KiB, healthy": (card(2000), ""),
         "512 KiB, `--to 1.0`": (legacy | {"url": "https://agent.example.com/a2a"}, "--to 1.0"),
     }
-    table("CPU", "`scan`", "`fix`", "Scans")
+    table("Card", "`fix`, in scans' CPU")
     for name, (content, flags) in cases.items():
         Path("untidy.json").write_text(json.dumps(content))
         scan, fix = side_by_side(tool("scan untidy.json"), tool(f"fix untidy.json {flags}"), runs=15, most_exit=1)
-        row(name, f"{scan.cpu:.1f} ms", f"{fix.cpu:.1f} ms", f"{fix.cpu / scan.cpu:.1f}")
+        row(name, f"{fix.cpu / scan.cpu:.1f}")
 
 
 def main() -> None:

@@ -28,7 +28,7 @@ async def agents(
     arrivals: Arrivals = defaultdict(list)
 
     async def answer(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        with contextlib.suppress(OSError, asyncio.IncompleteReadError):
+        with contextlib.suppress(OSError, asyncio.IncompleteReadError, asyncio.CancelledError):
             number = int(re.findall(rb"\d+", await reader.readuntil(b"\r\n\r\n"))[0])
             arrivals[number].append(time.time())
             if (body := body_of(number, len(arrivals[number]))) is not None:

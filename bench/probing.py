@@ -25,7 +25,7 @@ def probing() -> None:
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as agent:
         time.sleep(2)
         try:
-            timings = side_by_side(*runs.values(), runs=3, most_exit=1)
+            timings = side_by_side(*runs.values(), runs=1, most_exit=1)
         finally:
             agent.kill()
     table("Three interfaces; each task takes 0.6 s", "Wall", "CPU")

@@ -51,9 +51,15 @@ pub fn newest_id(db: &Db) -> Result<i64> {
     db.value("SELECT coalesce(max(id), 0) AS value FROM events", &[])
 }
 
-pub fn acknowledge(db: &Db, agent: i64, through: i64) -> Result<usize> {
-    let sql = "UPDATE events SET is_unacknowledged = FALSE WHERE agent = ?1 AND is_unacknowledged AND id <= ?2";
-    db.run(sql, &[&agent, &through])
+/// In one statement, since no replica can store an event meanwhile.
+pub fn acknowledge(db: &Db, agents: &[i64], through: i64) -> Result<usize> {
+    let each =
+        if db.is_shared() { "json_array_elements_text(CAST(CAST(?1 AS TEXT) AS json))" } else { "json_each(?1)" };
+    let sql = format!(
+        "UPDATE events SET is_unacknowledged = FALSE
+        WHERE is_unacknowledged AND id <= ?2 AND agent IN (SELECT CAST(value AS BIGINT) FROM {each})"
+    );
+    db.run(&sql, &[&Json(agents), &through])
 }
 
 /// The oldest first.

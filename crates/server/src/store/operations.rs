@@ -134,7 +134,7 @@ impl Store {
         self.database
             .write(move |db| {
                 db.lock(Lock::History)?;
-                agents.iter().try_for_each(|agent| events::acknowledge(db, *agent, through).map(drop))
+                events::acknowledge(db, &agents, through).map(drop)
             })
             .await
     }
