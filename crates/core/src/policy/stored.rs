@@ -6,7 +6,6 @@
 use super::custom::{CustomRule, Definition};
 use super::settings::{MinimumScores, Settings, Waiver};
 use crate::address::{OriginName, UrlPattern};
-use crate::digest::sha256_hex;
 use crate::json;
 use crate::report::{Profile, Severity, Threshold};
 use crate::signature::{Algorithm, KeySet, Pin};
@@ -64,7 +63,7 @@ struct StoredWaiver {
 impl StoredSettings {
     pub(super) fn sha256(&self) -> String {
         let text = serde_json::to_string(self).expect("settings are plain data");
-        sha256_hex(&json::parse(&text).expect("serde_json writes valid JSON").to_jcs())
+        json::parse(&text).expect("serde_json writes valid JSON").jcs_sha256()
     }
 }
 
