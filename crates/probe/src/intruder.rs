@@ -6,7 +6,7 @@ use crate::forgery::{false_secret, forged_jwts};
 use crate::papers::{KeyPlace, Papers, is_free};
 use reqwest::header::{AUTHORIZATION, COOKIE, HeaderName};
 
-/// Each calls every guarded operation. Real cards give rise to three to seven.
+/// Each calls every guarded operation.
 const MOST_IMPOSTORS: usize = 12;
 
 pub struct Intruder<'a> {
@@ -52,7 +52,7 @@ pub fn impostors<'a>(client: &Client<'a>, declared: &Declared) -> Vec<Intruder<'
     let given = own.headers.keys().filter(|name| is_secret(name)).flat_map(|name| places_in(&own, name));
     let all = Vec::from_iter(declared_places().cloned().chain(given));
     let made_up = falsifying(harmless.clone(), &all);
-    kinds.extend((!all.is_empty()).then(|| ("with a made-up credential", made_up.clone())));
+    kinds.extend((!all.is_empty()).then_some(("with a made-up credential", made_up)));
 
     let bearer = KeyPlace::Authorization("Bearer".to_owned());
     if let Some(tokens) = own.get(&bearer).and_then(forged_jwts) {
