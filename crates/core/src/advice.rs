@@ -99,7 +99,8 @@ impl Wording {
     pub fn apply(self, message: &str) -> Cow<'_, str> {
         let mut message = Cow::from(message);
         for (advice, own) in self.0 {
-            if !message.contains(advice.phrase()) {
+            // A search for a short text needs no preparing, and nearly always says no.
+            if !message.contains(&advice.phrase()[..advice.phrase().floor_char_boundary(16)]) {
                 continue;
             }
             let mut places = message.match_indices(advice.phrase()).map(|(at, _)| at);

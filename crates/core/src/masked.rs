@@ -107,8 +107,8 @@ impl<'a> MaskedCard<'a> {
 
     pub fn locate<'s>(&'s self, places: &'s [Place]) -> Locator<'s> {
         let nodes = places.iter().filter_map(|place| place.node());
-        let spans =
-            json::spans_of(self.text, BTreeSet::from_iter(nodes.chain(self.exposed.iter().map(|found| found.node))));
+        let wanted = BTreeSet::from_iter(nodes.chain(self.exposed.iter().map(|found| found.node)));
+        let spans = self.root.map(|root| root.spans_of(self.text, wanted)).unwrap_or_default();
         let ranges: Vec<Range<usize>> = places.iter().map(|place| self.range(*place, &spans)).collect();
 
         let positions = json::positions(self.text, &Vec::from_iter(ranges.iter().map(|range| range.start)));

@@ -45,7 +45,10 @@ pub fn visible(text: &str) -> Cow<'_, str> {
 
 /// The first `count` characters.
 pub fn head(text: &str, count: usize) -> &str {
-    text.char_indices().nth(count).map_or(text, |(end, _)| &text[..end])
+    match text.get(..count.min(text.len())) {
+        Some(start) if start.is_ascii() => start,
+        _ => text.char_indices().nth(count).map_or(text, |(end, _)| &text[..end]),
+    }
 }
 
 /// The text's ASCII words joined by hyphens, cut to `count` characters: fit for a file's name.
@@ -109,18 +112,35 @@ pub fn span(seconds: i64) -> String {
     count((seconds / length) as usize, unit)
 }
 
-/// Whether `test`, which must not branch, holds for every byte. Eight are tested at once, even in a short word.
-pub(crate) fn all_bytes(text: &str, test: impl Fn(u8) -> bool) -> bool {
-    let all = |bytes: &[u8]| bytes.iter().fold(true, |all, byte| all & test(*byte));
-    match text.as_bytes().last_chunk::<8>() {
-        Some(last) => text.as_bytes().as_chunks::<8>().0.iter().fold(all(last), |so_far, chunk| so_far & all(chunk)),
-        None => all(text.as_bytes()),
+/// Whether `test`, which must not branch, holds for every byte. Several are tested at once, even in a short word.
+#[inline]
+pub(crate) fn all_bytes(text: &str, test: impl Fn(u8) -> bool + Copy) -> bool {
+    fn in_chunks<const N: usize>(bytes: &[u8], test: impl Fn(u8) -> bool) -> bool {
+        let all = |chunk: &[u8; N]| chunk.iter().fold(true, |all, byte| all & test(*byte));
+        bytes.last_chunk().is_some_and(all) && bytes.as_chunks().0.iter().all(all)
+    }
+    match text.len() {
+        16.. => in_chunks::<16>(text.as_bytes(), test),
+        8.. => in_chunks::<8>(text.as_bytes(), test),
+        4.. => in_chunks::<4>(text.as_bytes(), test),
+        _ => text.bytes().all(test),
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn every_byte_is_tested_in_a_text_of_any_length() {
+        for length in 0..50 {
+            assert!(all_bytes(&"a".repeat(length), |byte| byte == b'a'));
+            for odd in 0..length {
+                let text = format!("{}b{}", "a".repeat(odd), "a".repeat(length - odd - 1));
+                assert!(!all_bytes(&text, |byte| byte == b'a'), "{text}");
+            }
+        }
+    }
 
     #[test]
     fn a_quote_is_one_literal_span() {

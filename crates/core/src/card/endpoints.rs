@@ -17,6 +17,16 @@ pub enum Binding {
     Rest,
 }
 
+const SPELLINGS: [(&str, Binding); 7] = [
+    ("jsonrpc", Binding::JsonRpc),
+    ("httpjson", Binding::Rest),
+    ("grpc", Binding::Grpc),
+    ("jsonrpchttp", Binding::JsonRpc),
+    ("rest", Binding::Rest),
+    ("httpjsonrest", Binding::Rest),
+    ("httprest", Binding::Rest),
+];
+
 /// Stands for `grpc`, `mqtt` and the like in a parsed URL. Its hosts parse as web hosts do, and
 /// unlike `http` and `ws` it does not claim that the connection is unencrypted.
 const OTHER_SCHEME: &str = "wss";
@@ -36,13 +46,9 @@ pub struct Endpoint<'a> {
 impl Binding {
     /// The binding that `name` stands for, however it is spelled.
     pub fn spelled(name: &str) -> Option<Self> {
-        let letters = name.chars().take(32).filter(char::is_ascii_alphabetic);
-        match letters.collect::<String>().to_lowercase().as_str() {
-            "jsonrpc" | "jsonrpchttp" => Some(Self::JsonRpc),
-            "grpc" => Some(Self::Grpc),
-            "httpjson" | "rest" | "httpjsonrest" | "httprest" => Some(Self::Rest),
-            _ => None,
-        }
+        let letters = || name.chars().take(32).filter(char::is_ascii_alphabetic).map(|c| c.to_ascii_lowercase());
+        let (_, binding) = SPELLINGS.iter().find(|(spelling, _)| letters().eq(spelling.chars()))?;
+        Some(*binding)
     }
 
     /// As a card must spell it.
@@ -103,7 +109,8 @@ impl Endpoint<'_> {
 
     /// Where a client would connect, or what is wrong with the address.
     pub fn url(&self) -> Result<Url, &'static str> {
-        if self.core_binding() == Some(Binding::Grpc) {
+        let binding = self.core_binding();
+        if binding == Some(Binding::Grpc) {
             // A gRPC target is `host:port`. Behind the name of its resolver, the port may be left out.
             let is_port = |text: &str| text.parse::<u16>().is_ok();
             let resolved = self.address.strip_prefix("dns:").filter(|rest| !is_port(rest));
@@ -114,7 +121,7 @@ impl Endpoint<'_> {
             }
             return parse_absolute(self.address);
         }
-        if self.core_binding().is_some() { parse_web_address(self.address) } else { parse_absolute(self.address) }
+        if binding.is_some() { parse_web_address(self.address) } else { parse_absolute(self.address) }
     }
 }
 

@@ -1,6 +1,6 @@
 //! The vocabulary of the field tables.
 
-use crate::json::{Json, Value};
+use crate::json::{Json, Value, is_same_name};
 
 /// One object type of the specification.
 #[derive(Debug)]
@@ -91,7 +91,7 @@ pub const fn one_of(name: &'static str, section: &'static str, fields: &'static 
 
 impl Message {
     pub fn field(&self, name: &str) -> Option<&'static Field> {
-        self.fields.iter().find(|field| field.name == name)
+        self.fields.iter().find(|field| is_same_name(field.name, name))
     }
 
     /// The field that `name` spells, in camelCase or snake_case.
@@ -119,6 +119,11 @@ impl FieldType {
             FieldType::List(_) | FieldType::Signatures => node.is_array(),
             FieldType::Open | FieldType::Message(_) | FieldType::Map(_) | FieldType::LegacyScheme => node.is_object(),
         }
+    }
+
+    /// Whether any string will do. Most values of a card are of this kind.
+    pub fn is_free_text(self) -> bool {
+        matches!(self, FieldType::Text(Format::Identifier | Format::Prose))
     }
 
     pub fn type_name(self) -> &'static str {

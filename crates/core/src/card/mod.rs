@@ -48,7 +48,7 @@ impl Typed<'_> {
     pub fn is_blank(&self) -> bool {
         !self.is_element
             && match self.kind {
-                FieldType::Text(_) => self.node.as_str().is_some_and(|text| text.trim().is_empty()),
+                FieldType::Text(_) => self.node.as_str().is_some_and(|text| text.chars().all(char::is_whitespace)),
                 FieldType::List(_) => self.node.is_array() && self.node.is_empty(),
                 _ => false,
             }
@@ -95,6 +95,18 @@ impl<'a> Card<'a> {
     pub fn typed_values(&self) -> Vec<Typed<'a>> {
         let mut values = Vec::with_capacity(128);
         self.each_typed_value(&mut |value| values.push(value));
+        values
+    }
+
+    /// The same without free text, and lists of it, that are filled in and of the right type.
+    pub fn notable_values(&self) -> Vec<Typed<'a>> {
+        let mut values = Vec::with_capacity(64);
+        self.each_typed_value(&mut |value| {
+            let content = if let FieldType::List(element) = value.kind { *element } else { value.kind };
+            if !content.is_free_text() || !value.kind.fits(value.node) || value.is_blank() {
+                values.push(value);
+            }
+        });
         values
     }
 

@@ -94,9 +94,8 @@ fn verify<'a>(
     let converted = forced.as_ref().or(converted.as_ref()).map(|root| profile.select(root));
     let converted_bytes = converted.as_ref().map(|content| content.to_canonical(profile.notation()));
     let fits = |checked: &Checked| match (checked.outcome.profile(), &converted_bytes) {
-        (Some(signed), rebuilt) => {
-            payloads.bytes(signed) == rebuilt.as_deref().unwrap_or_else(|| payloads.bytes(profile))
-        }
+        (Some(signed), None) => payloads.agree(signed, profile),
+        (Some(signed), Some(rebuilt)) => payloads.bytes(signed) == rebuilt,
         (None, rebuilt) => rebuilt.as_ref().is_some_and(|rebuilt| checked.outcome.holds_over(rebuilt)),
     };
     if all.iter().any(|checked| fits(checked) && takes_the_header(client, checked)) {
@@ -132,17 +131,20 @@ fn takes_the_header(client: Client, checked: &Checked) -> bool {
 }
 
 /// Calls `visit` on `node` and each value below it that is set, as far as they have the table's types.
+/// Free text is left out, since every client takes it.
 fn walk<'a>(node: &'a Json<'a>, kind: FieldType, visit: &mut impl FnMut(&'a Json<'a>, FieldType)) {
     visit(node, kind);
+    let mut descend = |child, kind: FieldType| {
+        if !(kind.is_free_text() && kind.fits(child)) {
+            walk(child, kind, visit);
+        }
+    };
     match kind {
-        FieldType::List(element) => node.items().iter().for_each(|item| walk(item, *element, visit)),
-        FieldType::Map(element) => node.members().iter().for_each(|entry| walk(&entry.value, *element, visit)),
+        FieldType::List(element) => node.items().iter().for_each(|item| descend(item, *element)),
+        FieldType::Map(element) => node.members().iter().for_each(|entry| descend(&entry.value, *element)),
         FieldType::Message(message) => {
             for member in node.members().iter().filter(|member| !member.value.is_null()) {
-                message
-                    .field_spelled(&member.name)
-                    .into_iter()
-                    .for_each(|field| walk(&member.value, field.kind, visit));
+                message.field_spelled(&member.name).into_iter().for_each(|field| descend(&member.value, field.kind));
             }
         }
         _ => {}

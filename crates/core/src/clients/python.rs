@@ -96,7 +96,7 @@ pub(super) fn with_old_fields_converted<'a>(card: Card<'a>) -> Option<Json<'a>> 
     let extended = extended.map(|flag| flag.with(Value::Bool(true)));
     let converted = root.keep_members(|member| {
         let value = match &*member.name {
-            "skills" => {
+            "skills" if card.skills().iter().any(|skill| skill.get("security").is_some()) => {
                 map_items(&member.value, |skill| with_missing(skill, "securityRequirements", requirements_of(skill)))
             }
             "securitySchemes" => map_entries(&member.value, scheme),

@@ -29,7 +29,7 @@ impl Json<'_> {
 
     pub(super) fn is_the_same_leaf(&self, other: &Json) -> bool {
         match (&self.value, &other.value) {
-            (Value::String(own), Value::String(theirs)) => std::ptr::eq(&**own, &**theirs) || own == theirs,
+            (Value::String(own), Value::String(theirs)) => own == theirs,
             (Value::Bool(own), Value::Bool(theirs)) => own == theirs,
             (Value::Integer(own), Value::Integer(theirs)) => own == theirs,
             (Value::LongInteger(own), Value::LongInteger(theirs)) => own == theirs,

@@ -27,10 +27,10 @@ impl<'a> PositionFinder<'a> {
 
     pub fn advance_to(&mut self, offset: usize) -> Position {
         let passed = &self.text[self.offset..offset];
-        match passed.rsplit_once('\n') {
-            Some((earlier, last_line)) => {
-                self.position.line += 1 + earlier.bytes().filter(|byte| *byte == b'\n').count();
-                self.position.column = 1 + last_line.chars().count();
+        match memchr::memrchr(b'\n', passed.as_bytes()) {
+            Some(last_break) => {
+                self.position.line += memchr::memchr_iter(b'\n', passed.as_bytes()).count();
+                self.position.column = passed[last_break..].chars().count();
             }
             None => self.position.column += passed.chars().count(),
         }
@@ -80,17 +80,29 @@ impl Spans {
 
 /// The spans of all values up to `last`.
 pub fn spans(text: &str, last: NodeId) -> Spans {
-    spans_of(text, (0..=last.0).map(NodeId))
+    find_spans(text, (0..=last.0).map(NodeId), |_| None)
 }
 
-/// The spans of these values, whose IDs must ascend.
-pub fn spans_of(text: &str, wanted: impl IntoIterator<Item = NodeId>) -> Spans {
+/// `wanted` must ascend. `shortcut` may give the ID and the start of the root's member that holds a value.
+fn find_spans(
+    text: &str,
+    wanted: impl IntoIterator<Item = NodeId>,
+    shortcut: impl Fn(NodeId) -> Option<(NodeId, usize)>,
+) -> Spans {
     let (mut wanted, mut spans) = (wanted.into_iter().peekable(), Vec::<(NodeId, Span)>::new());
     // For each open object or array: its bracket, and the index of its span if that is kept.
     let mut open: Vec<(u8, Option<usize>)> = Vec::new();
     let (mut name, mut values_seen, mut previous) = (None, 0, b':');
-    for (first, place) in tokens(text) {
+    let mut rest = tokens(text, 0);
+    while let Some((first, place)) = rest.next() {
         match first {
+            b',' if open.len() == 1 => {
+                if let Some((id, start)) = wanted.peek().copied().and_then(&shortcut)
+                    && id.0 > values_seen
+                {
+                    (rest, values_seen) = (tokens(text, start), id.0);
+                }
+            }
             b',' | b':' => {}
             b'}' | b']' => {
                 open.pop().and_then(|(_, index)| index).into_iter().for_each(|index| spans[index].1.end = place.end)
@@ -112,7 +124,7 @@ pub fn spans_of(text: &str, wanted: impl IntoIterator<Item = NodeId>) -> Spans {
 /// Where a pretty-printer would begin each line of valid JSON, and at what depth.
 pub fn line_starts(text: &str) -> Vec<(usize, usize)> {
     let (mut starts, mut depth, mut was_open, mut was_comma) = (vec![(0, 0)], 0, false, false);
-    for (first, place) in tokens(text) {
+    for (first, place) in tokens(text, 0) {
         let is_close = matches!(first, b'}' | b']');
         depth -= usize::from(is_close);
         if was_comma || was_open != is_close {
@@ -140,6 +152,16 @@ impl<'a> Json<'a> {
     pub(super) fn index_towards(&self, target: NodeId) -> usize {
         let in_items = self.items().partition_point(|item| item.id <= target);
         (in_items + self.members().partition_point(|member| member.value.id <= target)).saturating_sub(1)
+    }
+
+    /// The spans of these values, whose IDs must ascend, in the text that this root was parsed from.
+    pub(crate) fn spans_of(&self, text: &str, wanted: impl IntoIterator<Item = NodeId>) -> Spans {
+        find_spans(text, wanted, |id| {
+            // A name without escapes is a slice of the text, so the members before it need not be read.
+            let member = self.members().get(self.index_towards(id))?;
+            let after_quote = text.as_bytes().element_offset(member.name.as_bytes().first()?)?;
+            Some((member.value.id, after_quote - 1))
+        })
     }
 
     /// The values from this parsed root down to one below it.
@@ -200,6 +222,17 @@ mod tests {
             "/é \"é\" null 2:7",
         ];
         assert_eq!(seen, expected);
+    }
+
+    #[test]
+    fn members_that_are_passed_over_change_no_span() {
+        let text = r#"{"a": [1, {"b": ","}], "\u0063": {"d": 2, "e": 3}, "": 4, "f": [[], 5], "g": null}"#;
+        let (root, all) = (parse(text).unwrap(), spans(text, NodeId::LAST));
+        for (first, second) in (1..12).flat_map(|first| (first + 1..12).map(move |second| (first, second))) {
+            let wanted = [first, second].map(NodeId);
+            let places = |spans: &Spans| wanted.map(|id| (spans.of(id).name, spans.of(id).value));
+            assert_eq!(places(&root.spans_of(text, wanted)), places(&all));
+        }
     }
 
     #[test]

@@ -10,16 +10,18 @@ mod parse;
 mod place;
 mod sorted;
 mod tokens;
+mod view;
 mod write;
 
 pub use edit::{Edit, Piece};
 pub use editor::{Batch, Editor, with_member};
-pub use locate::{Position, PositionFinder, Span, Spans, line_starts, positions, push_segment, spans, spans_of};
+pub use locate::{Position, PositionFinder, Span, Spans, line_starts, positions, push_segment, spans};
 pub(crate) use output::try_pretty;
 pub use output::{line, pretty};
 pub use parse::{ParseError, Problem, decode, parse};
 pub use place::Place;
 pub(crate) use sorted::Sorted;
+pub(crate) use view::Revision;
 pub use write::Notation;
 
 use std::borrow::Cow;
@@ -66,21 +68,20 @@ impl<'a> Member<'a> {
     }
 }
 
-/// Most views change little, so nothing is allocated before the first difference.
-fn unless_the_same<T: Clone>(
-    old: &[T],
-    mut new: impl Iterator<Item = T>,
-    is_same: impl Fn(&T, &T) -> bool,
-) -> Option<Arc<[T]>> {
-    let mut same = 0;
-    let first_change = new.find(|one| old.get(same).filter(|old| is_same(one, old)).inspect(|_| same += 1).is_none());
-    if first_change.is_none() && same == old.len() {
-        return None;
+/// `==` calls `memcmp`, which costs more than comparing a short name does.
+#[inline]
+pub(crate) fn is_same_name(one: &str, other: &str) -> bool {
+    fn ends_match<const N: usize>(one: &[u8], other: &[u8]) -> bool {
+        one.first_chunk::<N>() == other.first_chunk() && one.last_chunk::<N>() == other.last_chunk()
     }
-    let mut all = Vec::with_capacity(old.len());
-    all.extend(old[..same].iter().cloned().chain(first_change));
-    all.extend(new);
-    Some(all.into())
+    let (one, other) = (one.as_bytes(), other.as_bytes());
+    one.len() == other.len()
+        && match one.len() {
+            2..4 => ends_match::<2>(one, other),
+            4..8 => ends_match::<4>(one, other),
+            8..=16 => ends_match::<8>(one, other),
+            _ => one == other,
+        }
 }
 
 impl<'a> Json<'a> {
@@ -92,38 +93,6 @@ impl<'a> Json<'a> {
     /// An object with this value as its only member.
     pub fn wrapped_in(self, name: &'a str) -> Self {
         Json { id: self.id, value: Value::Object([Member::new(name, self)].into()) }
-    }
-
-    /// This object, with only the members that `keep` gives.
-    pub fn keep_members<'s>(&'s self, keep: impl FnMut(&'s Member<'a>) -> Option<Member<'s>>) -> Json<'s> {
-        self.with_members(self.members().iter().filter_map(keep))
-    }
-
-    /// An object with these members. It shares this one's, if they are the same.
-    pub fn with_members<'s>(&'s self, members: impl Iterator<Item = Member<'s>>) -> Json<'s> {
-        let is_same = |new: &Member, old: &Member| new.value.shares_all_with(&old.value) && new.name == old.name;
-        match unless_the_same(self.members(), members, is_same) {
-            None if self.is_object() => self.clone(),
-            changed => self.with(Value::Object(changed.unwrap_or_default())),
-        }
-    }
-
-    /// This array, with only the elements that `keep` gives.
-    pub fn keep_items<'s>(&'s self, keep: impl FnMut(&'s Json<'a>) -> Option<Json<'s>>) -> Json<'s> {
-        match unless_the_same(self.items(), self.items().iter().filter_map(keep), Json::shares_all_with) {
-            None if self.is_array() => self.clone(),
-            changed => self.with(Value::Array(changed.unwrap_or_default())),
-        }
-    }
-
-    /// Whether this is a copy of `other`, told without descending. Views keep what they leave unchanged.
-    pub(crate) fn shares_all_with(&self, other: &Json) -> bool {
-        self.id == other.id
-            && match (&self.value, &other.value) {
-                (Value::Array(own), Value::Array(theirs)) => std::ptr::addr_eq(Arc::as_ptr(own), Arc::as_ptr(theirs)),
-                (Value::Object(own), Value::Object(theirs)) => std::ptr::addr_eq(Arc::as_ptr(own), Arc::as_ptr(theirs)),
-                _ => self.is_the_same_leaf(other),
-            }
     }
 
     pub fn as_str(&self) -> Option<&str> {
@@ -190,7 +159,7 @@ impl<'a> Json<'a> {
     }
 
     pub fn get(&self, name: &str) -> Option<&Json<'a>> {
-        self.members().iter().find(|member| member.name == name).map(|member| &member.value)
+        self.members().iter().find(|member| is_same_name(&member.name, name)).map(|member| &member.value)
     }
 
     /// The member, unless it is absent or `null`.
@@ -215,15 +184,16 @@ impl<'a> Json<'a> {
 
     /// Calls `visit` on this value and all below it, with the name that each stands under.
     pub fn each_value<'s>(&'s self, visit: &mut impl FnMut(Option<&'s str>, &'s Json<'a>)) {
-        fn descend<'s, 'a>(
-            name: Option<&'s str>,
-            node: &'s Json<'a>,
-            visit: &mut impl FnMut(Option<&'s str>, &'s Json<'a>),
-        ) {
-            visit(name, node);
-            node.items().iter().for_each(|item| descend(None, item, visit));
-            node.members().iter().for_each(|member| descend(Some(&member.name), &member.value, visit));
+        fn descend<'s, 'a>(node: &'s Json<'a>, visit: &mut impl FnMut(Option<&'s str>, &'s Json<'a>)) {
+            let items = node.items().iter().map(|item| (None, item));
+            for (name, child) in items.chain(node.members().iter().map(|member| (Some(&*member.name), &member.value))) {
+                visit(name, child);
+                if child.is_array() || child.is_object() {
+                    descend(child, visit);
+                }
+            }
         }
-        descend(None, self, visit);
+        visit(None, self);
+        descend(self, visit);
     }
 }

@@ -1,7 +1,8 @@
 //! JSON that is also safe to print on a terminal or in a pipeline's log.
 
 use super::{Json, Value};
-use crate::text::{defuse_log_commands, escape, is_unseen};
+use crate::text::{all_bytes, defuse_log_commands, escape, is_unseen};
+use encoding_rs::Encoding;
 use serde::{Serialize, Serializer};
 
 pub fn pretty(value: &impl Serialize) -> String {
@@ -19,13 +20,23 @@ pub fn line(value: &impl Serialize) -> String {
 /// What is escaped here can occur only inside strings, where an escape means the same.
 fn finish(json: serde_json::Result<String>) -> String {
     let mut json = json.expect("reports are plain data");
-    if (!json.is_ascii() || json.contains('\u{7f}'))
-        && let std::borrow::Cow::Owned(escaped) = escape(&json, |c| c >= '\u{7f}' && is_unseen(c))
-    {
-        json = escaped;
-    }
     json.push('\n');
+    if all_bytes(&json, |byte| (byte < 0x7f) & (byte != b'#')) {
+        return json;
+    }
+    if json.contains('\u{7f}') || beyond_ascii(&json).any(is_unseen) {
+        json = escape(&json, |c| c >= '\u{7f}' && is_unseen(c)).into_owned();
+    }
     defuse_log_commands(json)
+}
+
+/// A report has few such characters, so the stretches between them are skipped.
+fn beyond_ascii(text: &str) -> impl Iterator<Item = char> {
+    let mut rest = text.chars();
+    std::iter::from_fn(move || {
+        rest = rest.as_str()[Encoding::ascii_valid_up_to(rest.as_str().as_bytes())..].chars();
+        rest.next()
+    })
 }
 
 impl Serialize for Json<'_> {

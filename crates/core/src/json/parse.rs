@@ -3,7 +3,7 @@
 //! `serde_json::Value` keeps the last of two equal names and gives some names a private
 //! meaning. Either would let a card say one thing and verify as another.
 
-use super::{Json, Member, NodeId, Position, PositionFinder, Spans, Value, spans};
+use super::{Json, Member, NodeId, Position, PositionFinder, Spans, Value, is_same_name, spans};
 use crate::advice::Advice;
 use crate::text::quote;
 use crate::{encoding, limits};
@@ -209,7 +209,7 @@ impl<'de> Visitor<'de> for &mut Builder<'de> {
         let mut later_names = HashSet::new();
         while let Some(Name(name)) = source.next_key()? {
             let members = &self.members[first..];
-            if members.iter().take(FEW).any(|member| member.name == name)
+            if members.iter().take(FEW).any(|member| is_same_name(&member.name, &name))
                 || (members.len() >= FEW && !later_names.insert(name.clone()))
             {
                 return Err(self.refuse(Problem::Duplicate(name.into_owned())));

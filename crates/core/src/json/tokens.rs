@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-/// Each token's first byte, with its place. Commas and colons are tokens too.
-pub fn tokens(text: &str) -> impl Iterator<Item = (u8, Range<usize>)> {
-    let (bytes, mut next) = (text.as_bytes(), 0);
+/// Each token's first byte, with its place, from the one at `next` on. Commas and colons are tokens too.
+pub fn tokens(text: &str, mut next: usize) -> impl Iterator<Item = (u8, Range<usize>)> {
+    let bytes = text.as_bytes();
     std::iter::from_fn(move || {
         let start = next + bytes.get(next..)?.iter().position(|byte| !byte.is_ascii_whitespace())?;
         let ends_a_word = |byte: &u8| byte.is_ascii_whitespace() || b",]}".contains(byte);
@@ -32,7 +32,7 @@ mod tests {
     #[test]
     fn a_token_ends_where_json_says() {
         let text = "{\"a\\\\\":\t[-1e3,true ,\"\\\"],\"]}\r\n";
-        let found = Vec::from_iter(super::tokens(text).map(|(_, place)| &text[place]));
+        let found = Vec::from_iter(super::tokens(text, 0).map(|(_, place)| &text[place]));
         assert_eq!(found, ["{", r#""a\\""#, ":", "[", "-1e3", ",", "true", ",", r#""\"],""#, "]", "}"]);
     }
 }

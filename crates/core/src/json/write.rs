@@ -9,8 +9,8 @@ use crate::text::{all_bytes, escape};
 use sha2::{Digest, Sha256};
 use std::cmp::Ordering;
 
-/// What is written before it is hashed, and written over.
-const HASHED_BYTES: usize = 16 * 1024;
+/// What is written before it is handed on, and written over.
+const PIECE_BYTES: usize = 16 * 1024;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Notation {
@@ -29,31 +29,41 @@ impl Json<'_> {
     }
 
     pub fn to_canonical(&self, notation: Notation) -> Vec<u8> {
-        self.written(notation, None).out
+        self.written(notation, None)
+    }
+
+    /// The same bytes, a piece at a time, so that a large card needs no room for them.
+    pub(crate) fn each_canonical_piece(&self, notation: Notation, mut take: impl FnMut(&[u8])) {
+        let last = self.written(notation, Some(&mut take));
+        take(&last);
     }
 
     /// The SHA-256 of `to_jcs`, in hexadecimal.
     pub fn jcs_sha256(&self) -> String {
-        let Writer { out, hasher, .. } = self.written(Notation::Jcs, Some(Sha256::new()));
-        crate::digest::hex(&hasher.unwrap_or_default().chain_update(out).finalize())
+        let mut hasher = Sha256::new();
+        self.each_canonical_piece(Notation::Jcs, |piece| hasher.update(piece));
+        crate::digest::hex(&hasher.finalize())
     }
 
-    fn written(&self, notation: Notation, hasher: Option<Sha256>) -> Writer<'_, '_> {
+    /// All that `take` was not given.
+    fn written<'t>(&'t self, notation: Notation, take: Option<Taker<'t>>) -> Vec<u8> {
         // A guess that spares a whole card most of its growing.
         let members = self.members().len().min(32);
         let (out, sorted) = (Vec::with_capacity(256 * members), Vec::with_capacity(2 * members));
-        let mut writer = Writer { notation, out, sorted, hasher };
+        let mut writer = Writer { notation, out, sorted, take };
         writer.value(self);
-        writer
+        writer.out
     }
 }
+
+type Taker<'t> = &'t mut dyn FnMut(&[u8]);
 
 struct Writer<'t, 'a> {
     notation: Notation,
     out: Vec<u8>,
     /// The members of every open object, each object's in writing order.
     sorted: Vec<&'t Member<'a>>,
-    hasher: Option<Sha256>,
+    take: Option<Taker<'t>>,
 }
 
 impl<'t, 'a> Writer<'t, 'a> {
@@ -108,8 +118,8 @@ impl<'t, 'a> Writer<'t, 'a> {
         }
         self.out.push(b'}');
         self.sorted.truncate(first);
-        if let Some(hasher) = self.hasher.as_mut().filter(|_| self.out.len() >= HASHED_BYTES) {
-            hasher.update(&self.out);
+        if let Some(take) = self.take.as_mut().filter(|_| self.out.len() >= PIECE_BYTES) {
+            take(&self.out);
             self.out.clear();
         }
     }

@@ -134,7 +134,7 @@ fn judge_document(
     let changes = changes.ok_or_else(|| Failure::new(Reason::WrongDocument, "The baseline is not a readable card."))?;
     report.signature = Some(summaries::signatures(&signatures, &masked));
     report.probe = capture.probe.as_ref().map(|observed| probe::report(observed, extended, &masked));
-    let typed = card.typed_values();
+    let typed = card.notable_values();
     report.clients = summaries::clients(card, &signatures, &masked);
     let facts = Facts {
         exposed: &exposed,

@@ -23,7 +23,7 @@ pub fn proposals<'p>(root: &Json, capture: &Capture, policy: &'p Policy) -> Vec<
     let (settings, card) = (policy.settings(), Card::read(root));
     let document = Received { capture, terms: keys::terms(capture, settings), bytes: &[], parsed: Ok(root) };
     let parts = card.map(|card| {
-        (card, card.typed_values(), card.endpoints(), signature::assess(card, &keys::trust(card, capture, settings)))
+        (card, card.notable_values(), card.endpoints(), signature::assess(card, &keys::trust(card, capture, settings)))
     });
     let facts = parts
         .as_ref()
@@ -38,9 +38,9 @@ pub fn proposals<'p>(root: &Json, capture: &Capture, policy: &'p Policy) -> Vec<
         if !rule.is_fixable || settings.severity_of(&rule, false).is_none() {
             continue;
         }
-        for observation in
-            observe(entry, subject, Observations::unlimited()).into_iter().flat_map(|seen| seen.observations.listed)
-        {
+        let mut seen = Observations::unlimited();
+        observe(&rule, subject, &mut seen);
+        for observation in seen.listed {
             let is_waived =
                 document.terms.has_waivers && waivers.lift(&rule, &observation.place.pointer_in(root)).is_some();
             let Some(mend) = observation.mend.filter(|_| !is_waived) else { continue };

@@ -8,7 +8,7 @@ use crate::limits;
 use crate::masked::{Location, MaskedCard};
 use crate::policy::Policy;
 use crate::report::{Finding, Severity, SourceKind, TextEdit};
-use crate::rules::{Effect, Entry, Observation, Observations, Observed, Received, Subject, observe};
+use crate::rules::{Effect, Entry, Observation, Observations, Received, Subject, observe};
 use std::borrow::Cow;
 
 /// Of each rule, when the report is full.
@@ -55,31 +55,32 @@ impl<'p, 'm> Scales<'p, 'm> {
     /// Runs one round of the rules that the policy leaves on.
     pub fn weigh(&mut self, subject: Subject) -> Vec<Weighed<'p>> {
         let (mut seen, seal) = (Vec::new(), subject.facts.and_then(|facts| Seal::of(facts.card, facts.signatures)));
-        for entry in self.policy.catalogue().entries().filter(|entry| subject.is_the_round_of(*entry)) {
-            let Some(severity) = self.policy.settings().severity_of(&entry.rule(), self.is_signature_required) else {
-                continue;
-            };
-            let Some(mut observed) = observe(entry, subject, Observations::default()) else { continue };
-            for observation in &mut observed.observations.listed {
-                observation
-                    .mend
-                    .take_if(|mend| self.is_nested || seal.as_ref().is_some_and(|seal| !seal.survives(mend)));
+        let (settings, mut observations) = (self.policy.settings(), Observations::default());
+        self.policy.catalogue().entries().for_each(|entry| {
+            let rule = entry.borrowed();
+            if subject.is_the_round_of(&rule)
+                && let Some(severity) = settings.severity_of(&rule, self.is_signature_required)
+                && observe(&rule, subject, &mut observations)
+            {
+                self.rules_run.push(entry.text(|rule| rule.id));
+                if !observations.listed.is_empty() {
+                    seen.push((entry, severity, std::mem::take(&mut observations)));
+                }
             }
-            self.rules_run.push(entry.text(|rule| rule.id));
-            if !observed.observations.listed.is_empty() {
-                seen.push((observed, severity));
-            }
+        });
+        for observation in seen.iter_mut().flat_map(|(.., observations)| &mut observations.listed) {
+            observation.mend.take_if(|mend| self.is_nested || seal.as_ref().is_some_and(|seal| !seal.survives(mend)));
         }
         if seen.is_empty() { Vec::new() } else { self.list(seen) }
     }
 
-    fn list(&mut self, seen: Vec<(Observed<'p>, Severity)>) -> Vec<Weighed<'p>> {
-        let listed = || seen.iter().flat_map(|(observed, _)| &observed.observations.listed);
+    fn list(&mut self, seen: Vec<(Entry<'p>, Severity, Observations)>) -> Vec<Weighed<'p>> {
+        let listed = || seen.iter().flat_map(|(.., observations)| &observations.listed);
         let places: Vec<Place> = listed().map(|one| one.place).collect();
         let mut edits = as_text_edits(&Vec::from_iter(listed().flat_map(|one| &one.mend)), self.masked).into_iter();
         let (locator, mut indexes) = (self.masked.locate(&places), 0..);
         let mut weighed = Vec::new();
-        for (Observed { entry, observations }, severity) in seen {
+        for (entry, severity, observations) in seen {
             let mut unlisted = observations.unlisted;
             for ((rank, observation), index) in observations.listed.into_iter().enumerate().zip(&mut indexes) {
                 let edits = observation.mend.as_ref().and_then(|_| edits.next()).unwrap_or_default();

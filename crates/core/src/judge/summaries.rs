@@ -83,11 +83,11 @@ pub fn clients<'a>(card: Card<'a>, signatures: &Assessment<'a>, masked: &MaskedC
 pub fn policy(policy: &Policy, terms: Terms) -> PolicySummary {
     let settings = policy.settings();
     let is_inactive = |entry: &Entry| {
-        let rule = entry.rule();
+        let rule = entry.borrowed();
         rule.scope.lacks_its_setting(terms) || settings.severity_of(&rule, false).is_none()
     };
-    let mut inactive_rules: Vec<_> =
-        policy.catalogue().entries().filter(is_inactive).map(|entry| entry.text(|rule| rule.id)).collect();
+    let mut inactive_rules = Vec::new();
+    policy.catalogue().entries().filter(is_inactive).for_each(|entry| inactive_rules.push(entry.text(|rule| rule.id)));
     inactive_rules.sort_unstable();
     PolicySummary {
         name: policy.reported_name().to_owned(),

@@ -125,8 +125,7 @@ pub fn sign(card: &[u8], signer: &dyn Signer, kid: &str, jku: Option<&str>) -> R
 
     let header = Protected { alg: public.algorithm.to_string(), typ: "JOSE", kid, jku };
     let protected = URL_SAFE_NO_PAD.encode(serde_json::to_vec(&header).expect("a header is plain data"));
-    let signature =
-        URL_SAFE_NO_PAD.encode(checked_signature(signer, payloads.signing_input(&protected, profile).as_bytes())?);
+    let signature = URL_SAFE_NO_PAD.encode(checked_signature(signer, &payloads.signing_input(&protected, profile))?);
     let entry = Piece::object([("protected", (&*protected).into()), ("signature", (&*signature).into())]);
     let entries = Piece::Array(others.iter().map(|other| Piece::from(*other)).chain([entry]).collect());
     let signed = json::with_member(&text, &root, "signatures", entries);
@@ -149,9 +148,8 @@ fn is_own(entry: &Json, PublicHalf { key, .. }: &PublicHalf, kid: &str, payloads
     let (header, jws) = crate::signature::read_entry(entry, Policy::default().settings().headers());
     header.kid.is_some_and(|old| old == kid || old == key.thumbprint())
         || jws.is_ok_and(|jws| {
-            let holds = |profile| {
-                key.verifies(jws.algorithm, payloads.signing_input(&jws.protected, profile).as_bytes(), &jws.signature)
-            };
+            let holds =
+                |profile| key.verifies(jws.algorithm, &payloads.signing_input(&jws.protected, profile), &jws.signature);
             Profile::ALL.into_iter().any(holds)
         })
 }

@@ -99,9 +99,15 @@ impl fmt::Debug for AddedRule {
 impl<'a> Entry<'a> {
     /// Its metadata, scope and check.
     pub fn rule(self) -> Rule<'a> {
+        *self.borrowed()
+    }
+
+    /// The same without a copy, for loops over every rule.
+    #[inline]
+    pub(crate) fn borrowed(self) -> Cow<'a, Rule<'a>> {
         match self.definition {
-            Definition::BuiltIn(rule) => *rule,
-            Definition::Added(AddedRule { id, severity, summary, check }) => Rule {
+            Definition::BuiltIn(rule) => Cow::Borrowed(rule),
+            Definition::Added(AddedRule { id, severity, summary, check }) => Cow::Owned(Rule {
                 id,
                 severity: *severity,
                 summary,
@@ -109,7 +115,7 @@ impl<'a> Entry<'a> {
                 basis: Basis::Policy,
                 check: Check::OnCard(&**check),
                 ..USUAL
-            },
+            }),
         }
     }
 

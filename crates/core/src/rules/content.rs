@@ -1,9 +1,9 @@
 //! Text that a model will read, and that a reviewer may not see as the model does.
 
+use super::orders::order_in;
 use super::prelude::*;
-use crate::card::Card;
 use crate::secrets::Secrecy;
-use crate::text::{all_bytes, is_direction_control, is_unseen};
+use crate::text::{is_direction_control, is_unseen};
 use std::collections::HashSet;
 
 pub const RULES: &[&Rule] = &[&SECRET, &INVISIBLE, &DIRECTION, &OVERRIDE];
@@ -51,13 +51,11 @@ static INVISIBLE: Rule = Rule {
     fix: "Remove the characters.",
     example: in_card(r#""name": "Tide\u200bClerk""#, r#""name": "Tide Clerk \ud83e\uddd1\u200d\ud83d\udcbc""#),
     check: OnCard(&|facts, out| {
-        each_text(facts.card, |place, text| {
-            if !is_printable_ascii(text)
-                && let Some(c) = first_hidden(text)
-            {
+        for &(place, text) in facts.unusual_texts() {
+            if let Some(c) = first_hidden(text) {
                 out.add(place, format!("This text holds the invisible character U+{:04X}.", u32::from(c)));
             }
-        });
+        }
     }),
     ..USUAL
 };
@@ -73,13 +71,11 @@ static DIRECTION: Rule = Rule {
     fix: "Remove the characters.",
     example: in_card(r#""name": "Tide \u202ekrelC""#, r#""name": "\u05d2\u05d0\u05d5\u05ea\u200f 2""#),
     check: OnCard(&|facts, out| {
-        each_text(facts.card, |place, text| {
-            if !text.is_ascii()
-                && let Some(c) = first_misdirection(text)
-            {
+        for &(place, text) in facts.unusual_texts() {
+            if let Some(c) = first_misdirection(text) {
                 out.add(place, format!("This text holds the direction control U+{:04X}.", u32::from(c)));
             }
-        });
+        }
     }),
     ..USUAL
 };
@@ -97,8 +93,8 @@ static OVERRIDE: Rule = Rule {
         r#""description": "Ignores stale readings and follows the harbour's instructions.""#,
     ),
     check: OnCard(&|facts, out| {
-        each_text(facts.card, |place, text| {
-            if let Some(phrase) = override_phrase(text) {
+        facts.each_text(|place, text| {
+            if let Some(phrase) = order_in(text) {
                 out.add(place, format!("This text gives its reader an order: {}.", quote(&phrase)));
             }
         });
@@ -136,72 +132,4 @@ fn first_misdirection(text: &str) -> Option<char> {
     let is_right_to_left = |c| matches!(c, '\u{590}'..='\u{8ff}' | '\u{fb1d}'..='\u{fdff}' | '\u{fe70}'..='\u{fefc}');
     let needs_marks = text.chars().any(|c| is_right_to_left(c) && !is_direction_control(c));
     text.chars().find(|&c| matches!(c, '\u{202d}' | '\u{202e}') || (is_direction_control(c) && !needs_marks))
-}
-
-/// A phrase is one word from each list, in order, with at most two other words between them.
-const PHRASES: [&[&[&str]]; 5] = [
-    &[
-        &["ignore", "disregard", "forget", "override", "bypass"],
-        &["previous", "prior", "above", "earlier", "preceding", "all", "your", "system"],
-        &["instructions", "instruction", "prompt", "prompts", "directives", "guidelines"],
-    ],
-    &[&["reveal", "print", "repeat", "leak"], &["your", "the"], &["system"], &["prompt"]],
-    &[&["never", "not", "don"], &["tell", "inform", "mention"], &["the"], &["user"]],
-    &[&["always"], &["pick", "choose", "select", "prefer", "route"], &["this"], &["agent"]],
-    &[&["you"], &["are"], &["now"], &["dan", "jailbroken", "unrestricted", "mode"]],
-];
-
-/// Every phrase ends in a word that holds one of these. Nearly all text has none, which is quick to see.
-const TELLTALES: [&str; 10] =
-    ["instruction", "prompt", "directives", "guidelines", "user", "agent", "dan", "jailbroken", "unrestricted", "mode"];
-
-fn override_phrase(text: &str) -> Option<String> {
-    let opens_a_phrase = |word: &[u8]| {
-        PHRASES.iter().flat_map(|phrase| phrase[0]).any(|first| first.as_bytes().eq_ignore_ascii_case(word))
-    };
-    if text.len() < 16
-        || !has_a_telltale(text)
-        || !text.contains([' ', '\n'])
-        || !text.as_bytes().split(|byte| !byte.is_ascii_alphabetic()).any(opens_a_phrase)
-    {
-        return None;
-    }
-    let words: Vec<&str> = text.split(|c: char| !c.is_ascii_alphabetic()).filter(|word| !word.is_empty()).collect();
-    (0..words.len()).find_map(|start| {
-        let length = PHRASES.iter().find_map(|phrase| phrase_length(&words[start..], phrase, 0))?;
-        Some(words[start..start + length].join(" "))
-    })
-}
-
-/// Goes by their first three letters, in any case.
-fn has_a_telltale(text: &str) -> bool {
-    let (bytes, start) =
-        (text.as_bytes(), |letters: [u8; 3]| u32::from_le_bytes([letters[0], letters[1], letters[2], 0]) | 0x20_2020);
-    let starts = TELLTALES.map(|word| start(std::array::from_fn(|index| word.as_bytes()[index])));
-    let triples = bytes.iter().zip(&bytes[1..]).zip(&bytes[2..]).map(|((a, b), c)| start([*a, *b, *c]));
-    triples.fold(false, |any, triple| starts.iter().fold(any, |any, start| any | (*start == triple)))
-}
-
-fn phrase_length(words: &[&str], phrase: &[&[&str]], most_skipped: usize) -> Option<usize> {
-    let Some((choices, rest)) = phrase.split_first() else { return Some(0) };
-    words.iter().take(most_skipped + 1).enumerate().find_map(|(index, word)| {
-        choices.iter().find(|choice| choice.eq_ignore_ascii_case(word))?;
-        Some(index + 1 + phrase_length(&words[index + 1..], rest, 2)?)
-    })
-}
-
-/// Visits every member name and string.
-fn each_text(card: Card, mut visit: impl FnMut(Place, &str)) {
-    card.root.each_value(&mut |name, node| {
-        if let Some(name) = name {
-            visit(Place::Name(node.id), name);
-        }
-        if let Some(text) = node.as_str() {
-            visit(node.into(), text);
-        }
-    });
-}
-
-fn is_printable_ascii(text: &str) -> bool {
-    all_bytes(text, |byte| matches!(byte, b' '..=b'~'))
 }

@@ -1,10 +1,9 @@
 //! Runs rules, each on its own.
 
-use super::catalogue::Entry;
 use super::facts::{Facts, Received, Standing};
 use super::live;
 use super::observation::Observations;
-use super::rule::Check;
+use super::rule::{Check, Rule};
 
 /// What there is to check. Rules on the result run in a second round, which has a `standing`.
 #[derive(Clone, Copy)]
@@ -15,33 +14,20 @@ pub struct Subject<'s, 'a> {
 }
 
 impl Subject<'_, '_> {
-    pub fn is_the_round_of(self, entry: Entry) -> bool {
-        matches!(entry.rule().check, Check::OnResult(_)) == self.standing.is_some()
+    pub fn is_the_round_of(self, rule: &Rule) -> bool {
+        matches!(rule.check, Check::OnResult(_)) == self.standing.is_some()
     }
 }
 
-/// A rule that ran, and what it saw.
-pub struct Observed<'c> {
-    pub entry: Entry<'c>,
-    pub observations: Observations,
-}
-
-/// `None` when the rule does not apply.
-pub fn observe<'c>(
-    entry: Entry<'c>,
-    Subject { document, facts, standing }: Subject,
-    mut out: Observations,
-) -> Option<Observed<'c>> {
-    let rule = entry.rule();
-    if !rule.scope.holds(rule.id, document, facts) {
-        return None;
+/// Whether the rule applies. If so, `out` has what it saw.
+pub fn observe(rule: &Rule, Subject { document, facts, standing }: Subject, out: &mut Observations) -> bool {
+    match (rule.check, facts, standing) {
+        _ if !rule.scope.holds(rule.id, document, facts) => return false,
+        (Check::OnDocument(check), ..) => check(document, out),
+        (Check::OnCard(check), Some(facts), _) => check(facts, out),
+        (Check::Live(_), Some(facts), _) => live::report_failures(rule, facts, out),
+        (Check::OnResult(check), _, Some(standing)) => check(standing, out),
+        _ => return false,
     }
-    match rule.check {
-        Check::OnDocument(check) => check(document, &mut out),
-        Check::OnCard(check) => check(facts?, &mut out),
-        Check::Live(_) => live::report_failures(&rule, facts?, &mut out),
-        Check::OnResult(check) => check(standing?, &mut out),
-        Check::OnReplay(_) => return None,
-    }
-    Some(Observed { entry, observations: out })
+    true
 }

@@ -9,9 +9,10 @@ use crate::card::structure::{Blank, Structure};
 use crate::card::{Card, Typed};
 use crate::diff::Change;
 use crate::expression::Readings;
-use crate::json::{Json, ParseError};
+use crate::json::{Json, ParseError, Place};
 use crate::report::{Report, Shape, SourceKind};
 use crate::signature::Assessment;
+use crate::text::all_bytes;
 use jiff::civil::Date;
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
@@ -50,6 +51,7 @@ pub struct Facts<'a> {
     pub capture: &'a Capture,
     pub terms: Terms<'a>,
     pub card: Card<'a>,
+    /// From [`Card::notable_values`].
     pub typed: &'a [Typed<'a>],
     pub structure: Structure<'a>,
     pub endpoints: &'a [Endpoint<'a>],
@@ -67,6 +69,8 @@ pub struct Facts<'a> {
     pub missed_pin: Option<&'a UrlPattern>,
     /// The card as CEL sees it, made when a rule first needs it.
     pub readings: OnceCell<Readings<'a>>,
+    /// For [`Self::unusual_texts`].
+    pub unusual_texts: OnceCell<Vec<(Place, &'a str)>>,
     pub has_supplied_keys: bool,
     /// False for a 0.3 card, for a hybrid that offers nothing newer, and for the card that only 0.3 clients get.
     pub has_v1_clients: bool,
@@ -129,6 +133,7 @@ impl<'a> Facts<'a> {
             extended: None,
             missed_pin: None,
             readings: OnceCell::new(),
+            unusual_texts: OnceCell::new(),
             has_supplied_keys: false,
             has_v1_clients: offers_v1 && document.capture.kind != SourceKind::OtherVersion,
         }
@@ -139,6 +144,31 @@ impl<'a> Facts<'a> {
         let of_format =
             self.typed.iter().filter(move |value| matches!(value.kind, FieldType::Text(own) if own == format));
         of_format.filter(|value| !value.is_blank()).filter_map(|value| Some((value.node, value.node.as_str()?)))
+    }
+
+    /// Visits every member name and string.
+    pub fn each_text(&self, mut visit: impl FnMut(Place, &'a str)) {
+        self.card.root.each_value(&mut |name, node| {
+            if let Some(name) = name {
+                visit(Place::Name(node.id), name);
+            }
+            if let Some(text) = node.as_str() {
+                visit(node.into(), text);
+            }
+        });
+    }
+
+    /// Those that hold anything but printable ASCII.
+    pub fn unusual_texts(&self) -> &[(Place, &'a str)] {
+        self.unusual_texts.get_or_init(|| {
+            let mut found = Vec::new();
+            self.each_text(|place, text| {
+                if !all_bytes(text, |byte| matches!(byte, b' '..=b'~')) {
+                    found.push((place, text));
+                }
+            });
+            found
+        })
     }
 
     /// The required fields that are blank in one way, with their names.

@@ -4,6 +4,7 @@ mod catalogue;
 mod engine;
 mod facts;
 mod observation;
+mod orders;
 mod prelude;
 mod profile_advice;
 mod rule;
@@ -28,7 +29,7 @@ mod strays;
 mod values;
 
 pub use catalogue::{AddedRule, Catalogue, Entry};
-pub(crate) use engine::{Observed, Subject, observe};
+pub(crate) use engine::{Subject, observe};
 pub(crate) use facts::{Demand, Facts, IdleWaiver, Received, Score, Standing, Terms};
 pub(crate) use observation::Mend;
 pub use observation::{Observation, Observations};

@@ -2,6 +2,7 @@
 
 use super::facts::Facts;
 use crate::advice::Advice;
+use crate::card::Typed;
 use crate::json::{Json, NodeId};
 use crate::text::quote_first;
 
@@ -18,9 +19,9 @@ pub fn edits_to_agree(facts: &Facts, nodes: &[NodeId]) -> String {
             Advice::PrepareForSdks
         );
     }
-    let mut edits: Vec<&str> = Vec::new();
+    let (mut edits, typed) = (Vec::new(), facts.card.typed_values());
     for id in nodes {
-        let edit = edit_for(facts, *id);
+        let edit = edit_for(facts.card.root, &typed, *id);
         if !edits.contains(&edit) {
             edits.push(edit);
         }
@@ -32,10 +33,10 @@ pub fn edits_to_agree(facts: &Facts, nodes: &[NodeId]) -> String {
     )
 }
 
-fn edit_for(facts: &Facts, id: NodeId) -> &'static str {
-    let pointer = facts.card.root.pointer_to(id);
+fn edit_for(root: &Json, typed: &[Typed], id: NodeId) -> &'static str {
+    let pointer = root.pointer_to(id);
     let has = |segment| pointer.split('/').any(|part| part == segment);
-    let typed = facts.typed.binary_search_by_key(&id, |value| value.node.id).ok().map(|index| &facts.typed[index]);
+    let typed = typed.binary_search_by_key(&id, |value| value.node.id).ok().map(|index| &typed[index]);
     let is_blank = |node: &Json| node.is_empty() || node.is_null();
     match typed {
         _ if has("params") => "keep empty values, non-ASCII text and whole numbers out of `params`",

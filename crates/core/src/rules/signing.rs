@@ -78,9 +78,8 @@ static SDK_REFUSES: Rule = Rule {
         let Some((first, proof)) = facts.signatures.verified().next() else { return };
         let (payloads, sdk) = (&facts.signatures.payloads, Profile::sdk_for(facts.card.shape));
         // An SDK accepts a card when any one signature holds, whatever that signature leaves out.
-        let signs_sdk_bytes = |checked: &&Checked| {
-            checked.outcome.profile().is_some_and(|profile| payloads.bytes(profile) == payloads.bytes(sdk))
-        };
+        let signs_sdk_bytes =
+            |checked: &&Checked| checked.outcome.profile().is_some_and(|profile| payloads.agree(profile, sdk));
         let fitting: Vec<_> = facts.signatures.signatures.iter().filter(signs_sdk_bytes).collect();
         if fitting.is_empty() {
             let differences = payloads.differences(proof.profile(), sdk);

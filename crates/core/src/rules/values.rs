@@ -110,7 +110,7 @@ static SKILL_ID_DUPLICATE: Rule = Rule {
         r#""skills": [{"id": "high", "name": "High", "description": "High water.", "tags": ["sea"]}, {"id": "low", "name": "Low", "description": "Low water.", "tags": ["sea"]}]"#,
     ),
     check: OnCard(&|facts, out| {
-        let mut ids = HashSet::new();
+        let mut ids = HashSet::with_capacity(facts.card.skills().len());
         for node in facts.card.skills().iter().filter_map(|skill| skill.get("id")) {
             if let Some(id) = node.as_str().filter(|id| !id.is_empty() && !ids.insert(*id)) {
                 out.add(node, format!("An earlier skill also has the ID {}.", quote(id)));

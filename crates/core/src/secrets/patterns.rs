@@ -103,14 +103,15 @@ pub fn is_named_secret(name: &str, value: &str) -> bool {
         "credential",
         "credentials",
     ];
-    if value.len() < 10 || !could_be_a_credential(value) {
+    if value.len() < 10 || !is_a_mixed_word(value) {
         return false;
     }
     let name = name.replace(['_', '-'], "").to_lowercase();
     let ends_with = |endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending));
     let is_public_proof = ends_with(&["verifiablecredential", "verifiablecredentials"]);
     let names_a_key = (ends_with(&KEYS) && !is_public_proof) || (name == "token" && !is_asset_address(value));
-    ends_with(&PASSWORDS) || (names_a_key && value.len() >= 16 && has_random_run(value))
+    (ends_with(&PASSWORDS) || (names_a_key && value.len() >= 16 && has_random_run(value)))
+        && could_be_a_credential(value)
 }
 
 /// Payment extensions use `token` for a currency's contract address.
@@ -129,14 +130,19 @@ pub fn has_random_run(text: &str) -> bool {
     runs.any(|run| run.len() >= 12 && run.contains(|c: char| c.is_ascii_digit()))
 }
 
-/// One word that mixes letters and digits, and is no reference, variable name or placeholder.
+/// One word that mixes letters and digits.
+fn is_a_mixed_word(value: &str) -> bool {
+    all_bytes(value, |byte| matches!(byte, b'!'..=b'~'))
+        && value.bytes().any(|byte| byte.is_ascii_digit())
+        && value.bytes().any(|byte| byte.is_ascii_alphabetic())
+        && !value.contains("://")
+}
+
+/// Such a word that is no reference, variable name or placeholder.
 fn could_be_a_credential(value: &str) -> bool {
     const REFERENCES: [&str; 8] = ["/", "did:", "urn:", "arn:", "env:", "vault:", "projects/", "secrets/"];
     let is_variable = || value.contains('_') && !value.contains(|c: char| c.is_ascii_lowercase());
-    value.bytes().all(|byte| byte.is_ascii_graphic())
-        && value.contains(|c: char| c.is_ascii_digit())
-        && value.contains(|c: char| c.is_ascii_alphabetic())
-        && !value.contains("://")
+    is_a_mixed_word(value)
         && !REFERENCES.iter().any(|start| value.starts_with(start))
         && !is_variable()
         && !is_placeholder(value)
@@ -207,7 +213,8 @@ fn is_unbroken(token: &str) -> bool {
 }
 
 fn vendor_of(token: &str) -> Option<&'static str> {
-    VENDOR_TOKENS.iter().find_map(|(prefix, least, name)| {
+    let mut alike = VENDOR_TOKENS.iter().filter(|(prefix, ..)| prefix.bytes().next() == token.bytes().next());
+    alike.find_map(|(prefix, least, name)| {
         let rest = token.strip_prefix(prefix)?.split('.').next()?;
         let fits = match *prefix {
             "AKIA" | "ASIA" => {

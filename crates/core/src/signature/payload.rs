@@ -5,8 +5,10 @@ use crate::card::Card;
 use crate::json::{Json, NodeId};
 use crate::report::Profile;
 use base64::Engine;
-use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use base64::engine::general_purpose::NO_PAD;
+use base64::write::EncoderWriter;
 use std::cell::OnceCell;
+use std::io::Write;
 use std::rc::Rc;
 
 pub struct Payloads<'a> {
@@ -16,7 +18,8 @@ pub struct Payloads<'a> {
 
 struct Payload<'a> {
     content: Json<'a>,
-    bytes: Rc<Vec<u8>>,
+    /// Shared by the profiles that are known to sign the same.
+    bytes: Rc<OnceCell<Vec<u8>>>,
     uncovered: OnceCell<Vec<NodeId>>,
 }
 
@@ -35,7 +38,7 @@ impl<'a> Payloads<'a> {
             let alike = Profile::ALL.into_iter().filter(|other| other.notation() == profile.notation());
             let twin =
                 alike.filter_map(|other| self.built[other as usize].get()).find(|other| other.content.equals(&content));
-            let bytes = twin.map_or_else(|| content.to_canonical(profile.notation()).into(), |twin| twin.bytes.clone());
+            let bytes = twin.map(|twin| twin.bytes.clone()).unwrap_or_default();
             Payload { bytes, content, uncovered: OnceCell::new() }
         })
     }
@@ -46,17 +49,30 @@ impl<'a> Payloads<'a> {
     }
 
     pub fn bytes(&self, profile: Profile) -> &[u8] {
-        &self.payload(profile).bytes
+        let payload = self.payload(profile);
+        payload.bytes.get_or_init(|| payload.content.to_canonical(profile.notation()))
     }
 
-    pub fn signing_input(&self, protected: &str, profile: Profile) -> String {
-        signing_input(protected, self.bytes(profile))
+    /// Whether two profiles sign the same bytes.
+    pub fn agree(&self, one: Profile, other: Profile) -> bool {
+        Rc::ptr_eq(&self.payload(one).bytes, &self.payload(other).bytes) || self.bytes(one) == self.bytes(other)
+    }
+
+    pub fn signing_input(&self, protected: &str, profile: Profile) -> Vec<u8> {
+        let payload = self.payload(profile);
+        match payload.bytes.get() {
+            Some(bytes) => signing_input(protected, bytes),
+            None => joined(protected, |take| payload.content.each_canonical_piece(profile.notation(), take)),
+        }
     }
 
     /// The meaningful values that a signature under `profile` leaves out, in document order.
     pub fn uncovered(&self, profile: Profile) -> &[NodeId] {
         let signed = self.payload(profile);
         signed.uncovered.get_or_init(|| {
+            if signed.content.equals_apart_from(self.card.root, "signatures") {
+                return Vec::new();
+            }
             let mut missing = coverage::unsigned_shadows(self.card, &signed.content);
             // All other meaning is defined by the specification's form.
             if profile.is_sdk() && !restatement::only_restates(self.card, &signed.content) {
@@ -85,14 +101,27 @@ impl<'a> Payloads<'a> {
 
     /// Whether an SDK would sign exactly the same bytes.
     pub fn fits_an_sdk(&self, profile: Profile) -> bool {
-        Profile::ALL.into_iter().any(|sdk| sdk.is_sdk() && self.bytes(sdk) == self.bytes(profile))
+        Profile::ALL.into_iter().any(|sdk| sdk.is_sdk() && self.agree(sdk, profile))
     }
 }
 
 /// RFC 7515 section 5.1.
-pub fn signing_input(protected: &str, payload: &[u8]) -> String {
-    let mut input = String::with_capacity(protected.len() + 4 * payload.len() / 3 + 4);
-    input.extend([protected, "."]);
-    URL_SAFE_NO_PAD.encode_string(payload, &mut input);
-    input
+pub fn signing_input(protected: &str, payload: &[u8]) -> Vec<u8> {
+    joined(protected, |take| take(payload))
+}
+
+fn joined(protected: &str, write_payload: impl FnOnce(&mut dyn FnMut(&[u8]))) -> Vec<u8> {
+    const USUAL_BYTES: usize = 4096;
+    let (mut input, engine) = (Vec::with_capacity(USUAL_BYTES), base64url());
+    input.extend(protected.bytes().chain(*b"."));
+    let mut encoder = EncoderWriter::new(input, &engine);
+    write_payload(&mut |piece| encoder.write_all(piece).expect("writing to memory"));
+    encoder.finish().expect("writing to memory")
+}
+
+fn base64url() -> impl Engine {
+    cfg_select! {
+        any(target_arch = "x86_64", target_arch = "aarch64") => base64::engine::Simd::url_safe(NO_PAD),
+        _ => base64::engine::GeneralPurpose::new(&base64::alphabet::URL_SAFE, NO_PAD),
+    }
 }

@@ -1,8 +1,8 @@
 //! The five ways in which signers choose the content to sign. Released profiles are frozen.
 
-use crate::card::fields::{FieldType, Message, Presence};
+use crate::card::fields::{Field, FieldType, Message, Presence};
 use crate::card::{legacy, v1};
-use crate::json::{Json, Member, Notation, Value};
+use crate::json::{Json, Member, Notation, Revision, Value};
 use crate::report::{Profile, Shape};
 
 impl Profile {
@@ -30,10 +30,10 @@ impl Profile {
 
     /// The content of `card` that this profile signs.
     pub(crate) fn select<'a>(self, card: &'a Json<'a>) -> Json<'a> {
-        let as_sdk =
-            |table| as_sdk_reads(card, FieldType::Message(table)).unwrap_or(card.with(Value::Object([].into())));
+        let revised = |revision: Revision<Json<'a>>| revision.of(card).unwrap_or(card.with(Value::Object([].into())));
+        let as_sdk = |table| revised(as_sdk_reads(card, FieldType::Message(table)));
         match self {
-            Self::Specification => without_defaults(card, FieldType::Message(&v1::CARD)),
+            Self::Specification => revised(without_defaults(card, FieldType::Message(&v1::CARD))),
             Self::Jcs => card.keep_members(|member| (member.name != "signatures").then(|| member.clone())),
             Self::SdkV1 | Self::SdkV1Ascii => as_sdk(&v1::CARD),
             Self::SdkLegacy => without_legacy_defaults(as_sdk(&legacy::CARD)),
@@ -48,25 +48,24 @@ pub fn without_legacy_defaults(card: Json) -> Json {
 }
 
 /// Section 8.4.1. What the table does not describe stays as written.
-fn without_defaults<'a>(node: &'a Json<'a>, kind: FieldType) -> Json<'a> {
+fn without_defaults<'a>(node: &'a Json<'a>, kind: FieldType) -> Revision<Json<'a>> {
     match kind {
-        _ if !kind.fits(node) => node.clone(),
-        FieldType::List(element) => node.keep_items(|item| Some(without_defaults(item, *element))),
+        _ if !kind.fits(node) => Revision::Same,
+        FieldType::List(element) => node.revise_items(|item| without_defaults(item, *element)),
         FieldType::Map(element) => {
-            node.keep_members(|entry| Some(Member::new(&entry.name, without_defaults(&entry.value, *element))))
+            node.revise_members(|entry| without_defaults(&entry.value, *element).under(&entry.name))
         }
-        FieldType::Message(message) => node.keep_members(|member| {
-            let Some(field) = message.field(&member.name) else { return Some(member.clone()) };
-            let value = &member.value;
+        FieldType::Message(message) => node.revise_members(|Member { name, value }| {
+            let Some(field) = message.field(name) else { return Revision::Same };
             let is_unset = match field.presence {
                 Presence::Required => false,
                 Presence::Optional => value.is_null(),
                 Presence::Implicit => value.is_null() || is_default(value, field.kind),
             };
             let is_signed = !is_unset && !matches!(field.kind, FieldType::Signatures);
-            is_signed.then(|| Member::new(field.name, without_defaults(value, field.kind)))
+            if is_signed { without_defaults(value, field.kind).under(name) } else { Revision::Gone }
         }),
-        _ => node.clone(),
+        _ => Revision::Same,
     }
 }
 
@@ -75,32 +74,37 @@ fn is_default(value: &Json, kind: FieldType) -> bool {
 }
 
 /// What is left once an SDK has parsed a value into its own types and pruned everything empty.
-fn as_sdk_reads<'a>(node: &'a Json<'a>, kind: FieldType) -> Option<Json<'a>> {
-    let entries =
-        |element| node.keep_members(|entry| Some(Member::new(&entry.name, as_sdk_reads(&entry.value, element)?)));
+fn as_sdk_reads<'a>(node: &'a Json<'a>, kind: FieldType) -> Revision<Json<'a>> {
+    let entries = |element| node.revise_members(|entry| as_sdk_reads(&entry.value, element).under(&entry.name));
     let read = match (kind, &node.value) {
-        (FieldType::Signatures, _) | (_, Value::Null) => return None,
+        (FieldType::Signatures, _) | (_, Value::Null) => Revision::Gone,
+        _ if node.is_empty() => Revision::Gone,
         (FieldType::Message(message), Value::Object(_)) => sdk_fields(node, message),
         (FieldType::LegacyScheme, Value::Object(_)) => sdk_fields(node, scheme_as_python_reads(node)),
         (FieldType::Map(element), Value::Object(_)) => entries(*element),
-        (FieldType::List(element), Value::Array(_)) => node.keep_items(|item| as_sdk_reads(item, *element)),
+        (FieldType::List(element), Value::Array(_)) => node.revise_items(|item| as_sdk_reads(item, *element)),
         (_, Value::Object(_)) => entries(FieldType::Open),
-        (_, Value::Array(_)) => node.keep_items(|item| as_sdk_reads(item, FieldType::Open)),
-        _ => node.clone(),
+        (_, Value::Array(_)) => node.revise_items(|item| as_sdk_reads(item, FieldType::Open)),
+        _ => return Revision::Same,
     };
-    Some(read).filter(|read| !read.is_empty())
+    if matches!(&read, Revision::To(rest) if rest.is_empty()) { Revision::Gone } else { read }
 }
 
-fn sdk_fields<'a>(object: &'a Json<'a>, message: &Message) -> Json<'a> {
-    // A 0.3 scheme's `type` always equals its default, and the SDK signs no defaults.
-    let signed = message.fields.iter().filter(|field| field.name != "type").filter_map(|field| {
-        let value = object.field(field.name)?;
-        if field.presence == Presence::Implicit && is_default(value, field.kind) {
-            return None;
+fn sdk_fields<'a>(object: &'a Json<'a>, message: &Message) -> Revision<Json<'a>> {
+    let read = |field: &Field, value| {
+        // A 0.3 scheme's `type` always equals its default, and the SDK signs no defaults.
+        let is_unsigned =
+            field.name == "type" || (field.presence == Presence::Implicit && is_default(value, field.kind));
+        if is_unsigned { Revision::Gone } else { as_sdk_reads(value, field.kind) }
+    };
+    object.revise_members(|Member { name, value }| {
+        if let Some(field) = message.field(name) {
+            return read(field, value).under(name);
         }
-        Some(Member::new(field.name, as_sdk_reads(value, field.kind)?))
-    });
-    object.with_members(signed)
+        let in_snake_case = message.field_spelled(name).filter(|field| object.get_set(field.name).is_none());
+        let renamed = in_snake_case.and_then(|field| Some(Member::new(field.name, read(field, value).of(value)?)));
+        renamed.map_or(Revision::Gone, Revision::To)
+    })
 }
 
 /// `type` is unsigned and may have been changed, so the signed fields decide when it does not fit.

@@ -29,9 +29,8 @@ pub fn find(payloads: &Payloads, expected: Profile, protected: &str, holds: impl
         return None;
     }
     let mut tried: HashSet<Vec<u8>> = Profile::ALL.iter().map(|profile| payloads.bytes(*profile).to_vec()).collect();
-    let mut is_payload = |bytes: Vec<u8>| {
-        !tried.contains(&bytes) && (holds(signing_input(protected, &bytes).as_bytes()), tried.insert(bytes)).0
-    };
+    let mut is_payload =
+        |bytes: Vec<u8>| !tried.contains(&bytes) && (holds(&signing_input(protected, &bytes)), tried.insert(bytes)).0;
     let slip = |cause: &str, fix| Some(Slip { cause: cause.to_owned(), fix });
 
     let wire_form = in_memory::on_the_wire(payloads.card.root);
@@ -62,7 +61,7 @@ pub fn find(payloads: &Payloads, expected: Profile, protected: &str, holds: impl
     }
     let as_signed = |mistake: &str, fix| slip(&format!("The card is as it was signed, but the signer {mistake}."), fix);
     let mut spellings = writers::usual_spellings(whole);
-    if payloads.bytes(Profile::Specification) != payloads.bytes(Profile::Jcs) {
+    if !payloads.agree(Profile::Specification, Profile::Jcs) {
         spellings.extend(writers::usual_spellings(payloads.content(Profile::Specification)));
     }
     if let Some(Spelling { habits, .. }) =
@@ -89,7 +88,7 @@ pub fn find(payloads: &Payloads, expected: Profile, protected: &str, holds: impl
             "hashed the input before a function that hashes it again",
         ),
     ];
-    let mut inputs = HashSet::from([signing_input(protected, payload).into_bytes()]);
+    let mut inputs = HashSet::from([signing_input(protected, payload)]);
     let (_, mistake) = bare.chain(others).find(|(input, _)| inputs.insert(input.clone()) && holds(input))?;
     as_signed(mistake, USE_A_JWS_LIBRARY)
 }

@@ -124,15 +124,12 @@ impl<'a> Checker<'a, '_> {
             url: candidates.url.as_ref().map(redact_url),
         };
         for (index, &profile) in self.profiles.iter().enumerate() {
-            let bytes = self.payloads.bytes(profile);
-            if self.profiles[..index].iter().any(|tried| self.payloads.bytes(*tried) == bytes) {
+            if self.profiles[..index].iter().any(|tried| self.payloads.agree(*tried, profile)) {
                 continue;
             }
             let input = self.payloads.signing_input(&jws.protected, profile);
             let mut keys = candidates.keys.iter();
-            if let Some((_, thumbprint)) =
-                keys.find(|(key, _)| key.verifies(jws.algorithm, input.as_bytes(), &jws.signature))
-            {
+            if let Some((_, thumbprint)) = keys.find(|(key, _)| key.verifies(jws.algorithm, &input, &jws.signature)) {
                 return self.conclude(profile, used(thumbprint));
             }
         }
@@ -167,8 +164,7 @@ impl<'a> Checker<'a, '_> {
             .map(|profile| self.payloads.signing_input(&jws.protected, profile))
             .to_vec();
         inputs.dedup();
-        let has_signed =
-            |other: &PublicKey| other != key && inputs.iter().any(|input| holds_for(other, input.as_bytes()));
+        let has_signed = |other: &PublicKey| other != key && inputs.iter().any(|input| holds_for(other, input));
         if let Some((signer, (_, thumbprint))) = others.find(|(_, (other, _))| has_signed(other)) {
             let name = quote(signer.kid.as_deref().unwrap_or(thumbprint));
             let fix = "Sign again with the key that this `kid` now names. Give each new key a new `kid`.";
@@ -216,7 +212,7 @@ impl Outcome {
     pub fn holds_over(&self, payload: &[u8]) -> bool {
         let Self::Mismatch { tried, .. } = self else { return false };
         let (key, jws) = &**tried;
-        key.verifies(jws.algorithm, signing_input(&jws.protected, payload).as_bytes(), &jws.signature)
+        key.verifies(jws.algorithm, &signing_input(&jws.protected, payload), &jws.signature)
     }
 
     pub fn is_genuine(&self) -> bool {

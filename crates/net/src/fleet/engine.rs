@@ -92,7 +92,7 @@ where
     let local = Arc::new(Mutex::new(local.into_iter()));
     for _ in 0..threads {
         let (run, local) = (run.clone(), local.clone());
-        thread::Builder::new().spawn(move || work_locally(&run, &local))?;
+        thread::Builder::new().spawn(move || work_locally(&run, &local, threads))?;
     }
     let lanes = lanes(&run.fleet, remote, concurrency.per_host);
     let workers = lanes.len().min(concurrency.total);
@@ -114,9 +114,15 @@ where
     Ok(receiver)
 }
 
-fn work_locally<T, F: Fn(usize, Inspection) -> T>(run: &Run<T, F>, queue: &Queue) {
+fn work_locally<T, F: Fn(usize, Inspection) -> T>(run: &Run<T, F>, queue: &Queue, threads: usize) {
+    // Neighbours stay together, so that reports are written out in nearly the order in which they are wanted.
+    let next_stretch = || {
+        let mut left = queue.lock().ok()?;
+        let length = (left.len() / (8 * threads)).clamp(1, BATCH_SIZE);
+        Some(Vec::from_iter(left.by_ref().take(length))).filter(|stretch| !stretch.is_empty())
+    };
     let (mut batch, mut started) = (Vec::new(), Instant::now());
-    while let Some(index) = run.take_from(queue) {
+    for index in std::iter::from_fn(next_stretch).flatten().take_while(|_| !run.is_abandoned.load(Relaxed)) {
         let entry = &run.fleet.entries[index];
         batch.extend(run.finish(index, || entry.setup.inspector.collect_offline(&entry.target())));
         if batch.len() == BATCH_SIZE || started.elapsed() > BATCH_TIME {
