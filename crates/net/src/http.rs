@@ -160,7 +160,7 @@ impl<'a> Session<'a> {
                     let had_credentials = url.origin() == self.route.origin && !self.credentials.is_empty();
                     return Err(explain::refusal(response, had_credentials).await);
                 }
-                let delivery = self.delivery(first, &url, &response, progress);
+                let delivery = self.delivery(first, &url, &response, purpose, progress);
                 progress.is_json = delivery.is_json();
                 progress.is_html = matches!(delivery.media_type().as_str(), "text/html" | "application/xhtml+xml");
                 return Ok(Document {
@@ -202,12 +202,20 @@ impl<'a> Session<'a> {
             .map_err(|error| explain::request_error(&error.without_url(), url, self.route.is_proxied(url)))
     }
 
-    fn delivery(&self, first: &Url, last: &Url, response: &Response, progress: &Progress) -> Delivery {
+    fn delivery(
+        &self,
+        first: &Url,
+        last: &Url,
+        response: &Response,
+        purpose: Purpose,
+        progress: &Progress,
+    ) -> Delivery {
         let header = |name: &str| {
             let value = String::from_utf8_lossy(response.headers().get(name)?.as_bytes());
             Some((name.to_owned(), self.known_secrets().mask(&value)))
         };
-        let (peer, certificate) = self.route.peer(last, response);
+        // No report says who served a key set.
+        let (peer, certificate) = if purpose == Purpose::Keys { (None, None) } else { self.route.peer(last, response) };
         Delivery {
             url: self.shown(first),
             redirects: progress.redirects.clone(),

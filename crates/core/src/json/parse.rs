@@ -41,7 +41,8 @@ impl ParseError {
 pub fn parse(text: &str) -> Result<Json<'_>, ParseError> {
     let mut builder = Builder::default();
     let mut reader = serde_json::Deserializer::from_str(text);
-    let mut result = (&mut builder).deserialize(&mut reader).and_then(|root| reader.end().map(|()| root));
+    let read = (&mut builder).deserialize(&mut reader).and_then(|()| reader.end());
+    let mut result = read.map(|()| builder.values.pop().expect("the root is left"));
     if let (Ok(root), true) = (&mut result, builder.has_huge_number) {
         restore_long_integers(root, text, &spans(text, NodeId(builder.values_seen)));
     }
@@ -122,33 +123,47 @@ fn describe(error: &serde_json::Error, text: &str, offset: usize) -> String {
 
 #[derive(Default)]
 struct Builder<'a> {
-    /// The children of every open array and object.
-    items: Vec<Json<'a>>,
-    members: Vec<Member<'a>>,
+    /// The children of every open array and object. Each value goes straight here, since returning it is slow.
+    values: Vec<Json<'a>>,
+    /// Those of the objects' children.
+    names: Vec<Cow<'a, str>>,
     values_seen: u32,
     depth: usize,
     has_huge_number: bool,
     problem: Option<Problem>,
 }
 
-impl Builder<'_> {
+impl<'a> Builder<'a> {
+    fn next_id(&mut self) -> NodeId {
+        self.values_seen += 1;
+        NodeId(self.values_seen - 1)
+    }
+
+    fn leaf<E>(&mut self, value: Value<'a>) -> Result<(), E> {
+        let id = self.next_id();
+        self.values.push(Json { id, value });
+        Ok(())
+    }
     fn refuse<E: de::Error>(&mut self, problem: Problem) -> E {
         E::custom(self.problem.insert(problem))
     }
 
-    fn open<E: de::Error>(&mut self) -> Result<(), E> {
+    fn open<E: de::Error>(&mut self) -> Result<NodeId, E> {
         self.depth += 1;
-        if self.depth > limits::JSON_DEPTH { Err(self.refuse(Problem::TooDeep)) } else { Ok(()) }
+        if self.depth > limits::JSON_DEPTH { Err(self.refuse(Problem::TooDeep)) } else { Ok(self.next_id()) }
+    }
+
+    fn close(&mut self, id: NodeId, value: Value<'a>) {
+        self.depth -= 1;
+        self.values.push(Json { id, value });
     }
 }
 
 impl<'de> DeserializeSeed<'de> for &mut Builder<'de> {
-    type Value = Json<'de>;
+    type Value = ();
 
-    fn deserialize<D: de::Deserializer<'de>>(self, reader: D) -> Result<Json<'de>, D::Error> {
-        let id = NodeId(self.values_seen);
-        self.values_seen += 1;
-        Ok(Json { id, value: reader.deserialize_any(self)? })
+    fn deserialize<D: de::Deserializer<'de>>(self, reader: D) -> Result<(), D::Error> {
+        reader.deserialize_any(self)
     }
 }
 
@@ -156,69 +171,71 @@ impl<'de> DeserializeSeed<'de> for &mut Builder<'de> {
 struct Name<'a>(#[serde(borrow)] Cow<'a, str>);
 
 impl<'de> Visitor<'de> for &mut Builder<'de> {
-    type Value = Value<'de>;
+    type Value = ();
 
     fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str("a JSON value")
     }
 
-    fn visit_unit<E>(self) -> Result<Value<'de>, E> {
-        Ok(Value::Null)
+    fn visit_unit<E>(self) -> Result<(), E> {
+        self.leaf(Value::Null)
     }
 
-    fn visit_bool<E>(self, flag: bool) -> Result<Value<'de>, E> {
-        Ok(Value::Bool(flag))
+    fn visit_bool<E>(self, flag: bool) -> Result<(), E> {
+        self.leaf(Value::Bool(flag))
     }
 
-    fn visit_i64<E>(self, number: i64) -> Result<Value<'de>, E> {
-        Ok(Value::Integer(number))
+    fn visit_i64<E>(self, number: i64) -> Result<(), E> {
+        self.leaf(Value::Integer(number))
     }
 
-    fn visit_u64<E: de::Error>(self, number: u64) -> Result<Value<'de>, E> {
-        i64::try_from(number).map_or_else(|_| self.visit_f64(number as f64), |number| Ok(Value::Integer(number)))
-    }
-
-    fn visit_f64<E>(self, number: f64) -> Result<Value<'de>, E> {
-        self.has_huge_number |= is_huge(number);
-        Ok(Value::Float(number))
-    }
-
-    fn visit_borrowed_str<E>(self, text: &'de str) -> Result<Value<'de>, E> {
-        Ok(Value::String(text.into()))
-    }
-
-    fn visit_str<E>(self, text: &str) -> Result<Value<'de>, E> {
-        Ok(Value::String(text.to_owned().into()))
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut source: A) -> Result<Value<'de>, A::Error> {
-        self.open()?;
-        let first = self.items.len();
-        while let Some(item) = source.next_element_seed(&mut *self)? {
-            self.items.push(item);
+    fn visit_u64<E: de::Error>(self, number: u64) -> Result<(), E> {
+        match i64::try_from(number) {
+            Ok(number) => self.visit_i64(number),
+            Err(_) => self.visit_f64(number as f64),
         }
-        self.depth -= 1;
-        Ok(Value::Array(self.items.drain(first..).collect()))
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, mut source: A) -> Result<Value<'de>, A::Error> {
+    fn visit_f64<E>(self, number: f64) -> Result<(), E> {
+        self.has_huge_number |= is_huge(number);
+        self.leaf(Value::Float(number))
+    }
+
+    fn visit_borrowed_str<E>(self, text: &'de str) -> Result<(), E> {
+        self.leaf(Value::String(text.into()))
+    }
+
+    fn visit_str<E>(self, text: &str) -> Result<(), E> {
+        self.leaf(Value::String(text.to_owned().into()))
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut source: A) -> Result<(), A::Error> {
+        let (id, first) = (self.open()?, self.values.len());
+        while source.next_element_seed(&mut *self)?.is_some() {}
+        let items = self.values.drain(first..).collect();
+        self.close(id, Value::Array(items));
+        Ok(())
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut source: A) -> Result<(), A::Error> {
         /// Up to here, comparing names is cheaper than hashing them.
         const FEW: usize = 24;
-        self.open()?;
-        let first = self.members.len();
+        let (id, first, first_name) = (self.open()?, self.values.len(), self.names.len());
         let mut later_names = HashSet::new();
         while let Some(Name(name)) = source.next_key()? {
-            let members = &self.members[first..];
-            if members.iter().take(FEW).any(|member| is_same_name(&member.name, &name))
-                || (members.len() >= FEW && !later_names.insert(name.clone()))
+            let earlier = &self.names[first_name..];
+            if earlier.iter().take(FEW).any(|other| is_same_name(other, &name))
+                || (earlier.len() >= FEW && !later_names.insert(name.clone()))
             {
                 return Err(self.refuse(Problem::Duplicate(name.into_owned())));
             }
-            let value = source.next_value_seed(&mut *self)?;
-            self.members.push(Member { name, value });
+            self.names.push(name);
+            source.next_value_seed(&mut *self)?;
         }
-        self.depth -= 1;
-        Ok(Value::Object(self.members.drain(first..).collect()))
+        let pairs = self.names.drain(first_name..).zip(self.values.drain(first..));
+        let members = pairs.map(|(name, value)| Member { name, value }).collect();
+        self.close(id, Value::Object(members));
+        Ok(())
     }
 }
 

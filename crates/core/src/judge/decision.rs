@@ -41,7 +41,7 @@ pub fn decide<'a>(
     let best_trust = key_fault
         .map_or(scores.trust, |_| score::trust_if_verified(weighed.iter().filter(|item| !item.is_provisional)));
     let standing = Standing { scores: &measured(scores, best_trust, minimum), idle_waivers: &scales.waivers.idle() };
-    weighed.extend(scales.weigh(Subject { standing: Some(&standing), ..subject }));
+    weighed.extend(scales.weigh_result(Subject { standing: Some(&standing), ..subject }));
 
     let fault = key_fault.map(|fault| Failure::new(Reason::KeyUnavailable, masked.scrub(fault.to_owned())));
     let mut result = decision(&weighed, fault.or_else(|| nested_fault(facts?)));

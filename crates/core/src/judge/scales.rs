@@ -32,6 +32,8 @@ pub struct Scales<'p, 'm> {
     target_bytes: usize,
     /// Bytes of text that the report can still take.
     room: usize,
+    /// The rules on the result, which the first round leaves for the second.
+    postponed: Vec<Entry<'p>>,
     pub waivers: Waivers<'p>,
     pub rules_run: Vec<Cow<'static, str>>,
 }
@@ -47,19 +49,31 @@ impl<'p, 'm> Scales<'p, 'm> {
             is_nested,
             target_bytes: capture.target.len(),
             room: if is_nested { limits::FINDING_BYTES / 8 } else { limits::FINDING_BYTES },
+            postponed: Vec::new(),
             waivers: Waivers::of(capture, policy.settings()),
             rules_run: Vec::with_capacity(96),
         }
     }
 
-    /// Runs one round of the rules that the policy leaves on.
+    /// Runs the rules that the policy leaves on, apart from those on the result.
     pub fn weigh(&mut self, subject: Subject) -> Vec<Weighed<'p>> {
+        self.run(self.policy.catalogue().entries(), subject)
+    }
+
+    /// Runs those, once `subject` has a standing.
+    pub fn weigh_result(&mut self, subject: Subject) -> Vec<Weighed<'p>> {
+        let postponed = std::mem::take(&mut self.postponed);
+        self.run(postponed.into_iter(), subject)
+    }
+
+    fn run(&mut self, entries: impl Iterator<Item = Entry<'p>>, subject: Subject) -> Vec<Weighed<'p>> {
         let (mut seen, seal) = (Vec::new(), subject.facts.and_then(|facts| Seal::of(facts.card, facts.signatures)));
         let (settings, mut observations) = (self.policy.settings(), Observations::default());
-        self.policy.catalogue().entries().for_each(|entry| {
+        entries.for_each(|entry| {
             let rule = entry.borrowed();
-            if subject.is_the_round_of(&rule)
-                && let Some(severity) = settings.severity_of(&rule, self.is_signature_required)
+            if !subject.is_the_round_of(&rule) {
+                self.postponed.push(entry);
+            } else if let Some(severity) = settings.severity_of(&rule, self.is_signature_required)
                 && observe(&rule, subject, &mut observations)
             {
                 self.rules_run.push(entry.text(|rule| rule.id));

@@ -11,7 +11,7 @@ use crate::policy::Policy;
 use crate::report::{
     CardSummary, ClientReport, DiagnosticReport, EndpointSummary, PolicySummary, SignatureReport, SignatureSummary,
 };
-use crate::rules::{Entry, Terms};
+use crate::rules::Terms;
 use crate::signature::{Assessment, Outcome};
 
 const LISTED_ENDPOINTS: usize = 16;
@@ -82,19 +82,12 @@ pub fn clients<'a>(card: Card<'a>, signatures: &Assessment<'a>, masked: &MaskedC
 
 pub fn policy(policy: &Policy, terms: Terms) -> PolicySummary {
     let settings = policy.settings();
-    let is_inactive = |entry: &Entry| {
-        let rule = entry.borrowed();
-        rule.scope.lacks_its_setting(terms) || settings.severity_of(&rule, false).is_none()
-    };
-    let mut inactive_rules = Vec::new();
-    policy.catalogue().entries().filter(is_inactive).for_each(|entry| inactive_rules.push(entry.text(|rule| rule.id)));
-    inactive_rules.sort_unstable();
     PolicySummary {
         name: policy.reported_name().to_owned(),
         version: policy.version.clone(),
         sha256: policy.sha256().to_owned(),
         fail_on: settings.fail_on,
         require_signature: terms.demand.is_some(),
-        inactive_rules,
+        inactive_rules: policy.inactive_rules(terms),
     }
 }

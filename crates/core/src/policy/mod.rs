@@ -10,8 +10,9 @@ pub(crate) use settings::{MinimumScores, Settings, Waiver};
 pub(crate) use stored::StoredSettings;
 
 use crate::report::{Profile, Threshold};
-use crate::rules::{Basis, Catalogue};
+use crate::rules::{Basis, Catalogue, Scope, Terms};
 use settings::PRESETS;
+use std::borrow::Cow;
 use std::sync::OnceLock;
 
 /// What a card is held to. The default is the `default` preset.
@@ -26,6 +27,8 @@ pub struct Policy {
     sha256: OnceLock<String>,
     /// The presets whose settings are stricter than these.
     stricter_presets: OnceLock<Vec<&'static str>>,
+    /// The rules that need a setting, with their scopes, and those that are off. Sorted by ID.
+    optional_rules: OnceLock<Vec<(Cow<'static, str>, Option<Scope>)>>,
 }
 
 impl Default for Policy {
@@ -40,7 +43,8 @@ impl Policy {
 
     pub(crate) fn new(name: String, version: String, settings: Settings) -> Self {
         let catalogue = custom::add_all(Catalogue::default(), &settings.custom).expect("their IDs were checked");
-        Self { name, version, settings, catalogue, sha256: OnceLock::new(), stricter_presets: OnceLock::new() }
+        let (sha256, stricter_presets, optional_rules) = Default::default();
+        Self { name, version, settings, catalogue, sha256, stricter_presets, optional_rules }
     }
 
     /// `default`, `strict` or `interop`.
@@ -119,6 +123,22 @@ impl Policy {
         let stricter = self.stricter_presets.get_or_init(|| PRESETS.into_iter().filter(is_stricter).collect());
         let letters = self.name.chars().filter(|c| c.is_alphanumeric()).map(|c| c.to_ascii_lowercase());
         if stricter.iter().any(|preset| letters.clone().eq(preset.chars())) { "custom" } else { &self.name }
+    }
+
+    /// The rules that are off, or whose setting `terms` lack.
+    pub(crate) fn inactive_rules(&self, terms: Terms) -> Vec<Cow<'static, str>> {
+        let optional = self.optional_rules.get_or_init(|| {
+            let mut optional = Vec::from_iter(self.catalogue.entries().filter_map(|entry| {
+                let scope = self.settings.severity_of(&entry.rule(), false).map(|_| entry.rule().scope);
+                scope
+                    .is_none_or(|scope| scope.lacks_its_setting(Terms::default()))
+                    .then(|| (entry.text(|rule| rule.id), scope))
+            }));
+            optional.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+            optional
+        });
+        let inactive = optional.iter().filter(|(_, scope)| scope.is_none_or(|scope| scope.lacks_its_setting(terms)));
+        inactive.map(|(id, _)| id.clone()).collect()
     }
 
     /// The digest of the effective settings, as reports give it.

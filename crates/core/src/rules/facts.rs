@@ -19,7 +19,7 @@ use std::collections::BTreeSet;
 use url::Url;
 
 /// What the policy, the named keys and the baseline ask of one card.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Terms<'a> {
     pub demand: Option<Demand<'a>>,
     pub allowed_hosts: Option<&'a BTreeSet<String>>,

@@ -55,6 +55,7 @@ const SHORTEST_TOKEN: usize = 20;
 pub const PRIVATE_JWK_MEMBERS: [&str; 9] = ["d", "p", "q", "dp", "dq", "qi", "oth", "k", "priv"];
 
 /// Everything in `text` that must not be shown. Ranges may overlap.
+#[inline(always)]
 pub fn find(text: &str) -> Vec<Secret> {
     let mut found = Vec::new();
     if text.len() >= SHORTEST_TOKEN {

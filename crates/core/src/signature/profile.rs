@@ -2,7 +2,7 @@
 
 use crate::card::fields::{Field, FieldType, Message, Presence};
 use crate::card::{legacy, v1};
-use crate::json::{Json, Member, Notation, Revision, Value};
+use crate::json::{Json, Member, Notation, Revision, Value, is_same_name};
 use crate::report::{Profile, Shape};
 
 impl Profile {
@@ -90,6 +90,7 @@ fn as_sdk_reads<'a>(node: &'a Json<'a>, kind: FieldType) -> Revision<Json<'a>> {
     if matches!(&read, Revision::To(rest) if rest.is_empty()) { Revision::Gone } else { read }
 }
 
+/// In the table's order, in which reports list what an SDK signs differently.
 fn sdk_fields<'a>(object: &'a Json<'a>, message: &Message) -> Revision<Json<'a>> {
     let read = |field: &Field, value| {
         // A 0.3 scheme's `type` always equals its default, and the SDK signs no defaults.
@@ -97,14 +98,22 @@ fn sdk_fields<'a>(object: &'a Json<'a>, message: &Message) -> Revision<Json<'a>>
             field.name == "type" || (field.presence == Presence::Implicit && is_default(value, field.kind));
         if is_unsigned { Revision::Gone } else { as_sdk_reads(value, field.kind) }
     };
-    object.revise_members(|Member { name, value }| {
-        if let Some(field) = message.field(name) {
-            return read(field, value).under(name);
-        }
-        let in_snake_case = message.field_spelled(name).filter(|field| object.get_set(field.name).is_none());
-        let renamed = in_snake_case.and_then(|field| Some(Member::new(field.name, read(field, value).of(value)?)));
-        renamed.map_or(Revision::Gone, Revision::To)
-    })
+    if follows_the_table(object, message) {
+        return object.revise_members(|Member { name, value }| {
+            message.field(name).map_or(Revision::Gone, |field| read(field, value).under(name))
+        });
+    }
+    let signed = message.fields.iter().filter_map(|field| {
+        let value = object.field(field.name)?;
+        Some(Member::new(field.name, read(field, value).of(value)?))
+    });
+    Revision::To(object.with(Value::Object(signed.collect())))
+}
+
+/// Whether an object has only the table's names, in its order.
+fn follows_the_table(object: &Json, message: &Message) -> bool {
+    let mut fields = message.fields.iter();
+    object.members().iter().all(|member| fields.any(|field| is_same_name(field.name, &member.name)))
 }
 
 /// `type` is unsigned and may have been changed, so the signed fields decide when it does not fit.
