@@ -65,6 +65,24 @@ fn an_oauth_token_is_obtained_once_and_never_shown() {
 }
 
 #[test]
+fn a_refused_oauth_token_is_replaced_but_not_for_every_target() {
+    let (issuer, server) = (Server::https(), Server::https());
+    let grant = |token| Reply::json(&json!({"access_token": token, "expires_in": 600}));
+    issuer.reply_in_turn("/token", [grant("revoked-token"), grant("renewed-token")]);
+    server.handle(|request| match (&*request.path, &*request.headers["authorization"]) {
+        ("/slow.json", _) => Reply::json(&card()).after(std::time::Duration::from_secs(5)),
+        (_, "Bearer renewed-token") => Reply::json(&card()),
+        _ => Reply::status(401),
+    });
+    let run = Run::new("scan --per-host 1 --timeout 60 --oauth-client-id me --oauth-token-url")
+        .args([issuer.url("/token")])
+        .args(["/first.json", "/slow.json", "/last.json"].map(|path| server.url(path)));
+    run.env("A2A_EVIDENCE_OAUTH_SECRET", "client-secret").trusting().text().exits(3).says("2 passed, 1 incomplete");
+    let tokens = Vec::from_iter(server.requests().into_iter().map(|request| request.headers["authorization"].clone()));
+    assert_eq!(tokens, ["Bearer revoked-token", "Bearer revoked-token", "Bearer renewed-token"]);
+}
+
+#[test]
 fn a_platforms_base_url_finds_its_card() {
     let assistant = "0b5f3c1e-7a42-4d6b-9c58-2e1f0a9d8b73";
     for (base, place) in [

@@ -88,6 +88,7 @@ if os.fork() == 0:
     sys.exit(0 if inspector.scan(sys.argv[1]).passed else 1)
 print(os.wait()[1])
 silent = socket.create_server(("127.0.0.1", 0))
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A job in the background starts with it ignored.
 threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()
 try:
     inspector.scan(f"http://127.0.0.1:{silent.getsockname()[1]}")

@@ -74,7 +74,7 @@ pub fn entry(format: Format, report: &Report, number: usize, presentation: Prese
             line.pop();
             line
         }
-        Format::Sarif => sarif::fleet_entry(report, sarif::Detail::Full),
+        Format::Sarif => sarif::fleet_entry(report, sarif::Weight::Other),
         Format::Junit => junit::suite(report, number),
         Format::Markdown => markdown::fleet_entry(report),
         Format::Html => html::fleet_entry(report, presentation.wording),
@@ -84,7 +84,7 @@ pub fn entry(format: Format, report: &Report, number: usize, presentation: Prese
 /// What stands for the entry when the document is too large, in the formats that have such a form.
 pub fn short_entry(format: Format, report: &Report, number: usize) -> Option<String> {
     match format {
-        Format::Sarif => Some(sarif::fleet_entry(report, sarif::Detail::Essential)),
+        Format::Sarif => Some(sarif::fleet_entry(report, sarif::Weight::Essential)),
         Format::Junit => Some(junit::short_suite(report, number)),
         _ => None,
     }

@@ -125,3 +125,33 @@ fn base64url() -> impl Engine {
         _ => base64::engine::GeneralPurpose::new(&base64::alphabet::URL_SAFE, NO_PAD),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::json::parse;
+    use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+
+    #[test]
+    fn a_payload_that_is_written_in_pieces_gives_the_same_input() {
+        for skills in [0, 1, 2, 3, 1000, 1001, 1002, 5000] {
+            let text = format!(r#"{{"skills":[{}]}}"#, vec![r#"{"id":"é?~>"}"#; skills].join(","));
+            let root = parse(&text).unwrap();
+            let expected = format!("header.{}", URL_SAFE_NO_PAD.encode(&text)).into_bytes();
+            let payloads = Payloads::new(Card::new(&root));
+            assert_eq!(payloads.signing_input("header", Profile::Jcs), expected);
+            assert_eq!(payloads.bytes(Profile::Jcs), text.as_bytes());
+            assert_eq!(payloads.signing_input("header", Profile::Jcs), expected);
+        }
+    }
+
+    /// A stored report lists a client's differences in this order, and must replay.
+    #[test]
+    fn an_sdk_takes_fields_in_the_order_of_their_table() {
+        let root =
+            parse(r#"{"version": "1", "icon_url": "i", "x": 1, "name": "n", "provider": {"url": "u"}}"#).unwrap();
+        let payloads = Payloads::new(Card::new(&root));
+        let names = Vec::from_iter(payloads.content(Profile::SdkV1).members().iter().map(|member| &member.name));
+        assert_eq!(names, ["name", "provider", "version", "iconUrl"]);
+    }
+}

@@ -4,7 +4,7 @@ mod model;
 mod results;
 mod rules;
 
-pub use results::Detail;
+pub use results::Weight;
 
 use crate::tally;
 use a2a_evidence_core::advice::Wording;
@@ -43,8 +43,8 @@ pub fn fleet_opening(summary: &Summary, wording: Wording) -> String {
     opening(used.collect(), FleetProperties { summary }, wording)
 }
 
-pub fn fleet_entry(report: &Report, detail: Detail) -> String {
-    results::of(report, detail)
+pub fn fleet_entry(report: &Report, lightest: Weight) -> String {
+    results::of(report, lightest)
 }
 
 /// Targets that were never scanned must not look clean.

@@ -17,24 +17,17 @@ pub const SEPARATOR: &str = ",\n";
 /// Stands for a target that was not inspected, so that it is not silently absent.
 pub const INCOMPLETE_RULE: &str = "inspection-incomplete";
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Detail {
-    Full,
-    /// Only what shows that the target does not pass, and why.
-    Essential,
-}
-
 /// The later ones are the first to be left out.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Weight {
+pub enum Weight {
+    /// Shows that the target does not pass, and why.
     Essential,
     Blocking,
     Other,
 }
 
-pub fn of(report: &Report, detail: Detail) -> String {
-    let heaviest = if detail == Detail::Full { Weight::Other } else { Weight::Essential };
-    Vec::from_iter(lines(report, heaviest).map(|(_, line)| line)).join(SEPARATOR)
+pub fn of(report: &Report, lightest: Weight) -> String {
+    Vec::from_iter(lines(report, lightest).map(|(_, line)| line)).join(SEPARATOR)
 }
 
 /// Those that fit, and how many do not.

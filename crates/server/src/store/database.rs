@@ -3,7 +3,7 @@
 use super::fault::{LastFault, Result, StoreError};
 #[cfg(feature = "postgres")]
 use super::postgres::{DatabaseUrl, Postgres};
-use super::sql::Db;
+use super::sql::{Db, Lock};
 use super::sqlite::Sqlite;
 use anyhow::Context;
 use std::path::PathBuf;
@@ -93,6 +93,14 @@ impl Database {
         work: impl FnOnce(&Db) -> std::result::Result<T, E> + Send + 'static,
     ) -> std::result::Result<T, E> {
         self.query(|db| db.transaction(true, work)).await
+    }
+
+    /// The same under the lock on the agents' history, which puts events in order.
+    pub async fn write_history<T: Send + 'static, E: From<StoreError> + Send + 'static>(
+        &self,
+        work: impl FnOnce(&Db) -> std::result::Result<T, E> + Send + 'static,
+    ) -> std::result::Result<T, E> {
+        self.write(|db| db.lock(Lock::History).map_err(E::from).and_then(|()| work(db))).await
     }
 
     /// For a thread that may block.

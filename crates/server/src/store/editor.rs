@@ -2,7 +2,7 @@
 
 use super::fault::{Result, StoreError};
 use super::record::{Agent, Monitored};
-use super::sql::{Db, Lock};
+use super::sql::Db;
 use super::{Listing, Store, agents, listings, schedule};
 use std::time::Duration;
 use url::Url;
@@ -15,7 +15,7 @@ impl Store {
         &self,
         work: impl FnOnce(&Editor) -> std::result::Result<T, E> + Send + 'static,
     ) -> std::result::Result<T, E> {
-        self.database.write(|db| db.lock(Lock::History).map_err(E::from).and_then(|()| work(&Editor(db)))).await
+        self.database.write_history(|db| work(&Editor(db))).await
     }
 }
 

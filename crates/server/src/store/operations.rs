@@ -3,7 +3,6 @@
 use super::database::{Database, Storage};
 use super::fault::{Result, StoreError};
 use super::record::{Check, Hook, Monitored, Period, Published, Recorded, Stored};
-use super::sql::Lock;
 use super::{Spent, admissions, agents, badges, bundles, checks, events, hooks, reports};
 use crate::admission::AdmissionLimits;
 use crate::badge::Shown;
@@ -131,12 +130,7 @@ impl Store {
 
     /// Up to and with this event.
     pub async fn acknowledge(&self, agents: Vec<i64>, through: i64) -> Result<()> {
-        self.database
-            .write(move |db| {
-                db.lock(Lock::History)?;
-                events::acknowledge(db, &agents, through).map(drop)
-            })
-            .await
+        self.database.write_history(move |db| events::acknowledge(db, &agents, through).map(drop)).await
     }
 
     pub async fn bundle(&self, id: i64) -> Result<Option<String>> {

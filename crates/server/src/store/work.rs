@@ -68,8 +68,7 @@ impl Store {
             return self.database.query(move |db| schedule::release(db, claim, interval, Some(&why)).map(drop)).await;
         };
         self.database
-            .write(move |db| {
-                db.lock(Lock::History)?;
+            .write_history(move |db| {
                 if schedule::release(db, claim, interval, Some(&why))? {
                     events::add(db, claim.agent, &event, [None; 2])?;
                     events::bound(db, claim.agent)?;
@@ -126,8 +125,7 @@ impl Store {
     pub async fn note_attempt(&self, hook: i64, state: HookState, sent: Vec<i64>, delivery: Delivery) -> Result<()> {
         let replica = self.replica;
         self.database
-            .write(move |db| {
-                db.lock(Lock::History)?;
+            .write_history(move |db| {
                 // What a replica learnt before it stalled says nothing of the hook now. The event is sent again.
                 if !schedule::was_the_last_to_deliver(db, replica)? {
                     return Ok(());
@@ -145,8 +143,7 @@ impl Store {
     /// Forgets the hook's faults, and queues again what it missed.
     pub async fn revive_hook(&self, hook: i64) -> Result<()> {
         self.database
-            .write(move |db| {
-                db.lock(Lock::History)?;
+            .write_history(move |db| {
                 hooks::set_state(db, hook, &HookState::default())?;
                 events::resume(db, hook).map(drop)
             })
