@@ -141,9 +141,10 @@ impl<'a> Card<'a> {
         self.root.field("securitySchemes").map_or(&[], Json::members)
     }
 
-    /// The card and its skills: everything that can carry requirements.
+    /// The card, and those of its skills that have requirements under any name.
     pub fn requirement_owners(&self) -> impl Iterator<Item = &'a Json<'a>> + use<'a> {
-        std::iter::once(self.root).chain(self.skills())
+        let has_any = |skill: &&Json| skill.members().iter().any(|member| member.name.starts_with("security"));
+        std::iter::once(self.root).chain(self.skills().iter().filter(has_any))
     }
 
     /// Where the card lets a caller in without authentication: an empty alternative, or the root.

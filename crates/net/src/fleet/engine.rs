@@ -17,12 +17,15 @@ use std::sync::{Arc, LazyLock, Mutex};
 use std::time::{Duration, Instant};
 use std::{io, thread, vec};
 use tokio::runtime::Handle;
+use tokio::sync::mpsc;
 use tokio::task::spawn_blocking;
 use url::Url;
 
-/// Local results travel in batches, since waking the reader costs as much as a card.
+/// Results travel in batches, since waking the reader costs as much as a card.
 const BATCH_SIZE: usize = 64;
 const BATCH_TIME: Duration = Duration::from_millis(20);
+/// No time limits these, and a stranger's card can have a large report.
+const REMOTE_BATCH_SIZE: usize = 8;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Concurrency {
@@ -102,11 +105,14 @@ where
     // A runtime for each thread: work stealing would cost more than it could balance.
     for thread in 0..cores.min(workers) {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        let start = |_| runtime.spawn(work_remotely(run.clone(), lanes.clone(), judges.handle().clone()));
-        let workers: Vec<_> = (thread..workers).step_by(cores).map(start).collect();
+        let (outbox, finished) = mpsc::channel(REMOTE_BATCH_SIZE);
+        let start =
+            |_| runtime.spawn(work_remotely(run.clone(), lanes.clone(), judges.handle().clone(), outbox.clone()));
+        let mut tasks: Vec<_> = (thread..workers).step_by(cores).map(start).collect();
+        tasks.push(runtime.spawn(deliver_in_batches(run.clone(), finished)));
         let judges = judges.clone();
         thread::Builder::new().spawn(move || {
-            runtime.block_on(join_all(workers));
+            runtime.block_on(join_all(tasks));
             runtime.shutdown_background();
             drop(judges);
         })?;
@@ -152,8 +158,29 @@ fn lanes(fleet: &Fleet, indexes: Vec<usize>, per_host: usize) -> Vec<Queue> {
     origins.into_iter().flat_map(lanes_of).collect()
 }
 
-async fn work_remotely<T, F>(run: Arc<Run<T, F>>, lanes: Arc<Mutex<vec::IntoIter<Queue>>>, judges: Handle)
+/// A batch is what a thread's workers finished while this task waited for its turn.
+async fn deliver_in_batches<T, F>(run: Arc<Run<T, F>>, mut finished: mpsc::Receiver<T>)
 where
+    T: Send + 'static,
+    F: Fn(usize, Inspection) -> T + Send + Sync + 'static,
+{
+    let mut batch = Vec::new();
+    while finished.recv_many(&mut batch, REMOTE_BATCH_SIZE).await > 0 {
+        if let Err(TrySendError::Full(batch) | TrySendError::Disconnected(batch)) =
+            run.results.try_send(std::mem::take(&mut batch))
+        {
+            let run = run.clone();
+            let _ = spawn_blocking(move || run.deliver(batch)).await;
+        }
+    }
+}
+
+async fn work_remotely<T, F>(
+    run: Arc<Run<T, F>>,
+    lanes: Arc<Mutex<vec::IntoIter<Queue>>>,
+    judges: Handle,
+    outbox: mpsc::Sender<T>,
+) where
     T: Send + 'static,
     F: Fn(usize, Inspection) -> T + Send + Sync + 'static,
 {
@@ -169,14 +196,12 @@ where
             let Some(route) = &open_route else { continue };
             let collected = collect_on(route, inspector, &target).await;
 
-            let run = run.clone();
             if is_light(&collected.capture) {
-                let batch = Vec::from_iter(run.finish(index, || collected));
-                if let Err(TrySendError::Full(batch) | TrySendError::Disconnected(batch)) = run.results.try_send(batch)
-                {
-                    let _ = spawn_blocking(move || run.deliver(batch)).await;
+                if let Some(result) = run.finish(index, || collected) {
+                    let _ = outbox.send(result).await;
                 }
             } else {
+                let run = run.clone();
                 let _ =
                     judges.spawn_blocking(move || run.deliver(Vec::from_iter(run.finish(index, || collected)))).await;
             }
