@@ -90,6 +90,7 @@ pub const fn one_of(name: &'static str, section: &'static str, fields: &'static 
 }
 
 impl Message {
+    #[inline]
     pub fn field(&self, name: &str) -> Option<&'static Field> {
         self.fields.iter().find(|field| is_same_name(field.name, name))
     }

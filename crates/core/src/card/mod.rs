@@ -122,11 +122,19 @@ pub fn with_card<T>(bytes: &[u8], read: impl FnOnce(Card) -> T) -> Option<T> {
     Some(read(Card::new(&root)))
 }
 
+#[inline(always)]
 fn walk<'a>(value: Typed<'a>, visit: &mut impl FnMut(Typed<'a>)) {
-    if matches!(value.kind, FieldType::Signatures) {
-        return;
+    match value.kind {
+        FieldType::Signatures => {}
+        FieldType::Text(_) => visit(value),
+        _ => {
+            visit(value);
+            walk_below(value, visit);
+        }
     }
-    visit(value);
+}
+
+fn walk_below<'a>(value: Typed<'a>, visit: &mut impl FnMut(Typed<'a>)) {
     let element = |node, kind: &FieldType| Typed { node, kind: *kind, is_element: true, ..value };
     match value.kind {
         FieldType::List(kind) => value.node.items().iter().for_each(|item| walk(element(item, kind), visit)),

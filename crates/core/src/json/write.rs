@@ -124,12 +124,19 @@ impl<'t, 'a> Writer<'t, 'a> {
         }
     }
 
+    #[inline]
     fn string(&mut self, text: &str) {
-        if all_bytes(text, |byte| matches!(byte, b' '..=b'~') & (byte != b'"') & (byte != b'\\')) {
-            self.out.push(b'"');
-            self.out.extend(text.as_bytes());
-            self.out.push(b'"');
-        } else if self.notation == Notation::Jcs {
+        if !all_bytes(text, |byte| matches!(byte, b' '..=b'~') & (byte != b'"') & (byte != b'\\')) {
+            return self.escaped(text);
+        }
+        self.out.push(b'"');
+        self.out.extend(text.as_bytes());
+        self.out.push(b'"');
+    }
+
+    #[cold]
+    fn escaped(&mut self, text: &str) {
+        if self.notation == Notation::Jcs {
             // serde_json's escapes are those of RFC 8785 section 3.2.2.2.
             serde_json::to_writer(&mut self.out, text).expect("writing to memory");
         } else {
