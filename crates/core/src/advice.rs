@@ -99,7 +99,7 @@ impl Wording {
     pub fn apply(self, message: &str) -> Cow<'_, str> {
         let mut message = Cow::from(message);
         for (advice, own) in self.0 {
-            // A search for a short text needs no preparing, and nearly always says no.
+            // The phrase's start is several times quicker to look for, and is nearly always absent.
             if !message.contains(&advice.phrase()[..advice.phrase().floor_char_boundary(16)]) {
                 continue;
             }

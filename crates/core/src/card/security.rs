@@ -141,7 +141,7 @@ impl<'a> Card<'a> {
         self.root.field("securitySchemes").map_or(&[], Json::members)
     }
 
-    /// The card, and those of its skills that have requirements under any name.
+    /// The card, and those of its skills that may have `security` or `securityRequirements`, in either spelling.
     pub fn requirement_owners(&self) -> impl Iterator<Item = &'a Json<'a>> + use<'a> {
         let has_any = |skill: &&Json| skill.members().iter().any(|member| member.name.starts_with("security"));
         std::iter::once(self.root).chain(self.skills().iter().filter(has_any))

@@ -125,7 +125,7 @@ fn describe(error: &serde_json::Error, text: &str, offset: usize) -> String {
 struct Builder<'a> {
     /// The children of every open array and object. Each value goes straight here, since returning it is slow.
     values: Vec<Json<'a>>,
-    /// Those of the objects' children.
+    /// The member names of every open object.
     names: Vec<Cow<'a, str>>,
     values_seen: u32,
     depth: usize,
@@ -144,6 +144,7 @@ impl<'a> Builder<'a> {
         self.values.push(Json { id, value });
         Ok(())
     }
+
     fn refuse<E: de::Error>(&mut self, problem: Problem) -> E {
         E::custom(self.problem.insert(problem))
     }

@@ -139,8 +139,9 @@ impl<'a> Facts<'a> {
         }
     }
 
-    /// The strings of one format, other than fields that are left blank.
+    /// The strings of one format, other than fields that are left blank. Not for free text, which `typed` leaves out.
     pub fn texts(&self, format: Format) -> impl Iterator<Item = (&'a Json<'a>, &'a str)> {
+        debug_assert!(!FieldType::Text(format).is_free_text());
         let of_format =
             self.typed.iter().filter(move |value| matches!(value.kind, FieldType::Text(own) if own == format));
         of_format.filter(|value| !value.is_blank()).filter_map(|value| Some((value.node, value.node.as_str()?)))

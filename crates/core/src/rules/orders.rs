@@ -37,7 +37,7 @@ pub fn order_in(text: &str) -> Option<String> {
 
 /// Whether the text has the first three letters of some phrase's last word. Most text does not, which is quick to see.
 fn may_end_a_phrase(text: &str) -> bool {
-    /// For each of the three places, and each byte: a bit for every last word that has it there.
+    /// For each of the three places, and each byte: a bit for every last word that has it there. There is room for 16.
     static WORDS_WITH: LazyLock<[[u16; 256]; 3]> = LazyLock::new(|| {
         let mut tables = [[0; 256]; 3];
         for (bit, word) in PHRASES.iter().flat_map(|phrase| phrase[phrase.len() - 1]).enumerate() {

@@ -70,6 +70,7 @@ impl<'a> Payloads<'a> {
     pub fn uncovered(&self, profile: Profile) -> &[NodeId] {
         let signed = self.payload(profile);
         signed.uncovered.get_or_init(|| {
+            // What equals the whole card leaves nothing of it out.
             if signed.content.equals_apart_from(self.card.root, "signatures") {
                 return Vec::new();
             }

@@ -24,8 +24,10 @@ use url::Url;
 /// Results travel in batches, since waking the reader costs as much as a card.
 const BATCH_SIZE: usize = 64;
 const BATCH_TIME: Duration = Duration::from_millis(20);
-/// No time limits these, and a stranger's card can have a large report.
+/// Smaller, since these wait in memory for a slow reader, and a stranger's card can have a large report.
 const REMOTE_BATCH_SIZE: usize = 8;
+/// Taken by one thread at once, which keeps their reports nearly in order. A slow one delays the others.
+const MOST_NEIGHBOURS: usize = 8;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Concurrency {
@@ -121,10 +123,9 @@ where
 }
 
 fn work_locally<T, F: Fn(usize, Inspection) -> T>(run: &Run<T, F>, queue: &Queue, threads: usize) {
-    // Neighbours stay together, so that reports are written out in nearly the order in which they are wanted.
     let next_stretch = || {
         let mut left = queue.lock().ok()?;
-        let length = (left.len() / (8 * threads)).clamp(1, BATCH_SIZE);
+        let length = (left.len() / (8 * threads)).clamp(1, MOST_NEIGHBOURS);
         Some(Vec::from_iter(left.by_ref().take(length))).filter(|stretch| !stretch.is_empty())
     };
     let (mut batch, mut started) = (Vec::new(), Instant::now());

@@ -43,6 +43,7 @@ pub fn fleet_opening(summary: &Summary, wording: Wording) -> String {
     opening(used.collect(), FleetProperties { summary }, wording)
 }
 
+/// The results down to the weight `lightest`.
 pub fn fleet_entry(report: &Report, lightest: Weight) -> String {
     results::of(report, lightest)
 }
