@@ -140,7 +140,10 @@ fn a_change_cannot_hide_behind_a_copy_or_a_dropped_vary() {
     server.serve(&format!("/a{CARD_PATH}"), &card());
     locked.run("lock").args([server.url("/a")]).text().exits(0);
     server.serve("/a", &card());
-    locked.run("scan").args([server.url("/a")]).json().exits(1).says("found at another path");
+    let requests_before = server.requests().len();
+    let moved = locked.run("scan").args([server.url("/a")]).json().exits(1).says("found at another path");
+    moved.says(&format!(r#""before": "/a{CARD_PATH}""#)).says(r#""after": "/a""#);
+    assert_eq!(server.paths()[requests_before..], ["/a"], "no second card was approved, so none is asked for");
 
     let serve = |vary: &'static str, url: &'static str| {
         server.handle(move |request| match request.headers.contains_key("a2a-version") {

@@ -51,4 +51,11 @@ mod tests {
         let shadows = Card::new(&root).shadowing_defaults().into_iter().map(|id| root.pointer_to(id));
         assert_eq!(Vec::from_iter(shadows), ["/supportedInterfaces"]);
     }
+
+    #[test]
+    fn a_current_field_is_a_shadow_in_a_legacy_card_too() {
+        let root = crate::json::parse(r#"{"url": "u", "security": [{}], "securityRequirements": []}"#).unwrap();
+        let shadows = Card::new(&root).shadowing_defaults().into_iter().map(|id| root.pointer_to(id));
+        assert_eq!(Vec::from_iter(shadows), ["/securityRequirements"]);
+    }
 }
