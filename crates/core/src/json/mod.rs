@@ -197,3 +197,21 @@ impl<'a> Json<'a> {
         descend(self, visit);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::is_same_name;
+
+    #[test]
+    fn names_of_any_length_differ_by_any_one_byte() {
+        for length in 0..40 {
+            let name = "a".repeat(length);
+            assert!(is_same_name(&name, &name.clone()));
+            assert!(!is_same_name(&name, &format!("{name}a")));
+            for odd in 0..length {
+                let other = format!("{}b{}", &name[..odd], &name[odd + 1..]);
+                assert!(!is_same_name(&name, &other), "{other}");
+            }
+        }
+    }
+}

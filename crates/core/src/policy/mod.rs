@@ -127,18 +127,20 @@ impl Policy {
 
     /// The rules that are off, or whose setting `terms` lack.
     pub(crate) fn inactive_rules(&self, terms: Terms) -> Vec<Cow<'static, str>> {
+        let is_inactive = |scope: Option<Scope>, terms| scope.is_none_or(|scope| scope.lacks_its_setting(terms));
         let optional = self.optional_rules.get_or_init(|| {
-            let mut optional = Vec::from_iter(self.catalogue.entries().filter_map(|entry| {
-                let scope = self.settings.severity_of(&entry.rule(), false).map(|_| entry.rule().scope);
-                scope
-                    .is_none_or(|scope| scope.lacks_its_setting(Terms::default()))
-                    .then(|| (entry.text(|rule| rule.id), scope))
-            }));
+            let mut optional = Vec::new();
+            for entry in self.catalogue.entries() {
+                let rule = entry.borrowed();
+                let scope = self.settings.severity_of(&rule, false).map(|_| rule.scope);
+                if is_inactive(scope, Terms::default()) {
+                    optional.push((entry.text(|rule| rule.id), scope));
+                }
+            }
             optional.sort_unstable_by(|a, b| a.0.cmp(&b.0));
             optional
         });
-        let inactive = optional.iter().filter(|(_, scope)| scope.is_none_or(|scope| scope.lacks_its_setting(terms)));
-        inactive.map(|(id, _)| id.clone()).collect()
+        optional.iter().filter(|(_, scope)| is_inactive(*scope, terms)).map(|(id, _)| id.clone()).collect()
     }
 
     /// The digest of the effective settings, as reports give it.

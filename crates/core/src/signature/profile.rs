@@ -30,7 +30,8 @@ impl Profile {
 
     /// The content of `card` that this profile signs.
     pub(crate) fn select<'a>(self, card: &'a Json<'a>) -> Json<'a> {
-        let revised = |revision: Revision<Json<'a>>| revision.of(card).unwrap_or(card.with(Value::Object([].into())));
+        let revised =
+            |revision: Revision<Json<'a>>| revision.of(card).unwrap_or_else(|| card.with(Value::Object([].into())));
         let as_sdk = |table| revised(as_sdk_reads(card, FieldType::Message(table)));
         match self {
             Self::Specification => revised(without_defaults(card, FieldType::Message(&v1::CARD))),
