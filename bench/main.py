@@ -8,8 +8,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from fixtures import CARD_PATH, KEYS_PATH, card, nginx, write_distinct, write_signed
-from measure import REPOSITORY, output_of, peak_megabytes, row, side_by_side, table, tool
+from fixtures import FILES, card, nginx, write_distinct, write_signed
+from goals import goals
+from measure import GATE, REPOSITORY, output_of, peak_megabytes, row, side_by_side, table, tool
 from memory import memory
 from monitor import monitor
 from packages import packages
@@ -17,68 +18,6 @@ from probing import probing
 from replicas import replicas
 from service import service
 from throughput import throughput
-
-FILES = 10_000
-GATE = "--require-signature --format json"
-
-
-def openssl_microseconds() -> float:
-    """One ECDSA P-256 verification, with both cores at work."""
-    last_line = output_of(["openssl", "speed", "-seconds", "2", "-multi", "2", "ecdsap256"]).strip().splitlines()[-1]
-    return 1e6 / float(last_line.split()[-1])
-
-
-def goals() -> None:
-    def compare(work: str, ours: float, reference: str, theirs: float, unit: str, goal: float) -> None:
-        row(work, f"{ours:.3g} {unit}", f"{reference}: {theirs:.3g} {unit}", f"{ours / theirs:.2f}", str(goal))
-
-    table("Work", "a2a-evidence", "Reference", "Ratio", "Goal")
-    ours, true = side_by_side(tool(f"scan cards/0.json --jwks jwks.json {GATE}"), ["true"], runs=400)
-    compare("One file, CPU", ours.cpu, "`true`", true.cpu, "ms", 2.3)
-
-    with nginx() as (origins, slow_origins):
-        Path("fast.txt").write_text("\n".join(origins))
-        Path("slow.txt").write_text("\n".join(slow_origins))
-        curl = ["curl", "--silent", "--fail", "--cacert", "ca.pem"]
-        urls = [origin + path for origin in origins for path in (CARD_PATH, KEYS_PATH)]
-        ours, theirs = side_by_side(tool(f"scan {origins[0]} --ca-cert ca.pem {GATE}"), curl + urls[:2], runs=100)
-        compare("One HTTPS URL with its key set, CPU", ours.cpu, "curl", theirs.cpu, "ms", 0.25)
-
-        listed = f"--allow-private --ca-cert ca.pem {GATE}"
-        ours, theirs = side_by_side(tool(f"scan --targets fast.txt {listed}"), curl + urls, runs=9)
-        compare("200 HTTPS origins, CPU", ours.cpu / 1000, "curl", theirs.cpu / 1000, "s", 0.15)
-
-        ours, one = side_by_side(
-            tool(f"scan --targets slow.txt {listed}"), tool(f"scan {slow_origins[0]} {listed}"), runs=5
-        )
-        compare("200 origins that answer after 200 ms, wall", ours.wall, "one of them", one.wall, "ms", 3)
-        one_url = peak_megabytes(tool(f"scan {origins[0]} --ca-cert ca.pem {GATE}"))
-
-    [ours] = side_by_side(tool(f"scan cards --jwks jwks.json {GATE}"), runs=9)
-    per_card = ours.wall * 1000 / FILES
-    compare(
-        "10,000 signed files, wall per card", per_card, "`openssl speed -multi 2`", openssl_microseconds(), "µs", 1.8
-    )
-
-    large = card(2400)
-    for skill in large["skills"]:
-        skill["description"] = "Gives the times and heights of high and low water at a port."
-    write_signed("large.json", large, indent=None)
-    scan, diff, jq = side_by_side(
-        tool(f"scan large.json --jwks jwks.json {GATE}"),
-        tool("diff large.json large.json --jwks jwks.json"),
-        ["jq", "-Sc", ".", "large.json"],
-        runs=40,
-    )
-    compare("A signed card of 512 KiB, CPU", scan.cpu, "`jq -Sc .`", jq.cpu, "ms", 0.2)
-    compare("`diff` of that card with itself, CPU", diff.cpu, "the same", jq.cpu, "ms", 0.4)
-
-    table("Peak memory", "a2a-evidence", "Goal")
-    row("One file", f"{peak_megabytes(tool(f'scan cards/0.json --jwks jwks.json {GATE}')):.1f} MB", "15 MB")
-    row("One HTTPS URL", f"{one_url:.1f} MB", "15 MB")
-    for name in ("jsonl", "json"):
-        many = tool(f"scan {' '.join(['cards'] * 10)} --jwks jwks.json --format {name}")
-        row(f"100,000 files, `{name}`", f"{peak_megabytes(many):.0f} MB", "100 MB")
 
 
 def locked() -> None:

@@ -11,6 +11,7 @@ from pathlib import Path
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 TOOL = str(REPOSITORY / "target/bench/a2a-evidence")
+GATE = "--require-signature --format json"
 
 Command = Sequence[str]
 

@@ -6,7 +6,7 @@ import ipaddress
 import socket
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import uvicorn
@@ -22,28 +22,37 @@ def private_pem(key: ec.EllipticCurvePrivateKey) -> bytes:
     )
 
 
-def write_certificates(folder: Path, addresses: list[str]) -> None:
-    """Writes ca.pem, and server.pem with server.key for these addresses."""
-    now = datetime.datetime.now(datetime.UTC)
-    authority_key, server_key = (ec.generate_private_key(ec.SECP256R1()) for _ in range(2))
-    names = x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address(address)) for address in addresses])
-    for name, key, extension in [
-        ("ca", authority_key, x509.BasicConstraints(True, None)),
-        ("server", server_key, names),
-    ]:
+class Identity:
+    """A new key and its certificate. Without addresses it is an authority, and without an issuer a root."""
+
+    def __init__(
+        self, name: str, curve: ec.EllipticCurve, issuer: "Identity | None" = None, addresses: Sequence[str] = ()
+    ) -> None:
+        self.name: x509.Name = x509.Name.from_rfc4514_string(f"CN={name}")
+        self.key: ec.EllipticCurvePrivateKey = ec.generate_private_key(curve)
+        signer, now = issuer or self, datetime.datetime.now(datetime.UTC)
+        names = x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address(address)) for address in addresses])
         certificate = (
             x509.CertificateBuilder()
-            .subject_name(x509.Name.from_rfc4514_string(f"CN={name}"))
-            .issuer_name(x509.Name.from_rfc4514_string("CN=ca"))
-            .public_key(key.public_key())
+            .subject_name(self.name)
+            .issuer_name(signer.name)
+            .public_key(self.key.public_key())
             .serial_number(x509.random_serial_number())
             .not_valid_before(now - datetime.timedelta(days=1))
             .not_valid_after(now + datetime.timedelta(days=60))
-            .add_extension(extension, critical=name == "ca")
-            .sign(authority_key, hashes.SHA256())
+            .add_extension(names if addresses else x509.BasicConstraints(True, None), critical=not addresses)
+            .sign(signer.key, hashes.SHA384() if signer.key.key_size == 384 else hashes.SHA256())
         )
-        (folder / f"{name}.pem").write_bytes(certificate.public_bytes(serialization.Encoding.PEM))
-    (folder / "server.key").write_bytes(private_pem(server_key))
+        self.pem: bytes = certificate.public_bytes(serialization.Encoding.PEM)
+
+
+def write_certificates(folder: Path, addresses: list[str]) -> None:
+    """Writes ca.pem, and server.pem with server.key for these addresses."""
+    authority = Identity("ca", ec.SECP256R1())
+    server = Identity("server", ec.SECP256R1(), authority, addresses)
+    (folder / "ca.pem").write_bytes(authority.pem)
+    (folder / "server.pem").write_bytes(server.pem)
+    (folder / "server.key").write_bytes(private_pem(server.key))
 
 
 def free_port() -> int:
