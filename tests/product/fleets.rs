@@ -309,3 +309,16 @@ fn a_fleet_overwrites_no_baseline_and_a_refused_merge_no_output() {
     sandbox.run("merge a.json --output jsonl=all.jsonl").gets_refused("not a report");
     assert_eq!(sandbox.read("all.jsonl"), "kept");
 }
+
+#[test]
+fn a_certificate_that_held_for_one_host_is_checked_again_for_the_next() {
+    let (certificate, key) = issue_certificate(-1, 89);
+    let servers = ["127.0.0.1", "127.0.0.3", "127.0.0.2"].map(|address| {
+        let key = rcgen::KeyPair::from_pem(&key.serialize_pem()).unwrap();
+        Server::start(address, Some((certificate.clone(), key)))
+    });
+    let list = String::from_iter(servers.iter().map(|server| server.serve(CARD_PATH, &card()).url("\n")));
+    let result = fleet(listing(&list).flags("--concurrency 1 --retries 0"), 3);
+    assert_eq!(column(&result, "/status"), ["complete", "incomplete", "complete"]);
+    assert!(servers[1].requests().is_empty());
+}

@@ -1,10 +1,34 @@
 //! SHA-256 as reports write it.
 
-use ring::hmac;
-use sha2::{Digest, Sha256};
+use ring::{digest, hmac};
+
+/// For bytes that come in parts.
+pub struct Sha256(digest::Context);
+
+impl Default for Sha256 {
+    fn default() -> Self {
+        Self(digest::Context::new(&digest::SHA256))
+    }
+}
+
+impl Sha256 {
+    pub fn update(&mut self, part: impl AsRef<[u8]>) {
+        self.0.update(part.as_ref());
+    }
+
+    pub fn finish(self) -> [u8; 32] {
+        self.0.finish().as_ref().try_into().expect("SHA-256 has 32 bytes")
+    }
+}
+
+pub fn sha256(bytes: impl AsRef<[u8]>) -> [u8; 32] {
+    let mut digest = Sha256::default();
+    digest.update(bytes);
+    digest.finish()
+}
 
 pub fn sha256_hex(bytes: &[u8]) -> String {
-    hex(&Sha256::digest(bytes))
+    hex(&sha256(bytes))
 }
 
 pub fn hmac_sha256_hex(secret: &str, bytes: &[u8]) -> String {

@@ -1,7 +1,7 @@
 //! A digest of JSON that ignores layout and member order, made without building a tree.
 
+use crate::digest::Sha256;
 use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
-use sha2::{Digest, Sha256};
 use std::collections::BTreeMap;
 use std::fmt;
 
@@ -17,7 +17,15 @@ pub struct Fingerprint([u8; 32]);
 pub struct Members(pub BTreeMap<String, Fingerprint>);
 
 fn of(kind: u8, bytes: &[u8]) -> Fingerprint {
-    Fingerprint(Sha256::new().chain_update([kind]).chain_update(bytes).finalize().into())
+    let mut digest = starting_with(kind);
+    digest.update(bytes);
+    Fingerprint(digest.finish())
+}
+
+fn starting_with(kind: u8) -> Sha256 {
+    let mut digest = Sha256::default();
+    digest.update([kind]);
+    digest
 }
 
 impl<'de> Deserialize<'de> for Fingerprint {
@@ -78,20 +86,20 @@ impl<'de> Visitor<'de> for AnyValue {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut source: A) -> Result<Fingerprint, A::Error> {
-        let mut digest = Sha256::new().chain_update(b"[");
+        let mut digest = starting_with(b'[');
         while let Some(Fingerprint(item)) = source.next_element()? {
             digest.update(item);
         }
-        Ok(Fingerprint(digest.finalize().into()))
+        Ok(Fingerprint(digest.finish()))
     }
 
     fn visit_map<A: MapAccess<'de>>(self, source: A) -> Result<Fingerprint, A::Error> {
-        let mut digest = Sha256::new().chain_update(b"{");
+        let mut digest = starting_with(b'{');
         for (name, Fingerprint(value)) in AnObject.visit_map(source)?.0 {
             digest.update([name.len() as u8]);
             digest.update(name);
             digest.update(value);
         }
-        Ok(Fingerprint(digest.finalize().into()))
+        Ok(Fingerprint(digest.finish()))
     }
 }

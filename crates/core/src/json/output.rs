@@ -14,7 +14,9 @@ pub(crate) fn try_pretty(value: &impl Serialize) -> serde_json::Result<String> {
 }
 
 pub fn line(value: &impl Serialize) -> String {
-    finish(serde_json::to_string(value))
+    // Room for a usual report, which would otherwise grow five times.
+    let mut json = Vec::with_capacity(4096);
+    finish(serde_json::to_writer(&mut json, value).map(|()| String::from_utf8(json).expect("JSON is UTF-8")))
 }
 
 /// What is escaped here can occur only inside strings, where an escape means the same.

@@ -5,8 +5,8 @@
 //! output to it.
 
 use super::{Json, Member, Value};
+use crate::digest::{Sha256, hex};
 use crate::text::{all_bytes, escape};
-use sha2::{Digest, Sha256};
 use std::cmp::Ordering;
 
 /// What is written before it is handed on, and written over.
@@ -40,9 +40,9 @@ impl Json<'_> {
 
     /// The SHA-256 of `to_jcs`, in hexadecimal.
     pub fn jcs_sha256(&self) -> String {
-        let mut hasher = Sha256::new();
+        let mut hasher = Sha256::default();
         self.each_canonical_piece(Notation::Jcs, |piece| hasher.update(piece));
-        crate::digest::hex(&hasher.finalize())
+        hex(&hasher.finish())
     }
 
     /// All that `take` was not given.

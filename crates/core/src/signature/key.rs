@@ -7,8 +7,8 @@ use base64::Engine;
 use base64::engine::general_purpose::{URL_SAFE_NO_PAD, URL_SAFE_NO_PAD_INDIFFERENT};
 use p521::ecdsa::signature::Verifier;
 
+use crate::digest::sha256;
 use ring::{agreement, rand};
-use sha2::{Digest, Sha256};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Curve {
@@ -120,7 +120,7 @@ impl PublicKey {
     pub fn thumbprint(&self) -> String {
         let members = self.jwk_members().into_iter().map(|(name, value)| format!(r#""{name}":"{value}""#));
         let canonical = format!("{{{}}}", members.collect::<Vec<_>>().join(","));
-        URL_SAFE_NO_PAD.encode(Sha256::digest(canonical))
+        URL_SAFE_NO_PAD.encode(sha256(canonical))
     }
 
     pub fn suits(&self, algorithm: Algorithm) -> bool {

@@ -5,11 +5,11 @@ use super::writers::Spelling;
 use super::{Payloads, writers};
 use crate::card::fields::{FieldType, Message};
 use crate::card::{Card, in_memory, v1};
+use crate::digest::sha256;
 use crate::json::{Json, Member, Value};
 use crate::report::Profile;
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD, URL_SAFE, URL_SAFE_NO_PAD};
-use sha2::{Digest, Sha256};
 use std::collections::HashSet;
 
 /// Each guess costs a verification over the whole card. The largest real card has half of this.
@@ -83,10 +83,7 @@ pub fn find(payloads: &Payloads, expected: Profile, protected: &str, holds: impl
         ([protected.as_bytes(), b".", payload].concat(), "did not encode the payload in base64url"),
         (encoded(URL_SAFE.encode(payload)), "padded the encoded payload with `=`"),
         (encoded(STANDARD.encode(payload)), "encoded the payload in plain base64, not base64url"),
-        (
-            Sha256::digest(signing_input(protected, payload)).to_vec(),
-            "hashed the input before a function that hashes it again",
-        ),
+        (sha256(signing_input(protected, payload)).to_vec(), "hashed the input before a function that hashes it again"),
     ];
     let mut inputs = HashSet::from([signing_input(protected, payload)]);
     let (_, mistake) = bare.chain(others).find(|(input, _)| inputs.insert(input.clone()) && holds(input))?;

@@ -10,9 +10,8 @@ pub use engine::{Concurrency, run};
 use crate::target::ChosenBy;
 use crate::{Credentials, Inspector, Location, Target};
 use a2a_evidence_core::address;
-use a2a_evidence_core::digest::hex;
+use a2a_evidence_core::digest::{Sha256, hex, sha256};
 use a2a_evidence_core::report::FleetPlace;
-use sha2::{Digest, Sha256};
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use url::Url;
@@ -74,7 +73,7 @@ impl Setup {
                 .map_or("", |url| &url[url::Position::BeforeHost..url::Position::AfterPath])
                 .as_bytes(),
         ];
-        hex(&Sha256::digest(parts.map(Sha256::digest).concat())[..8])
+        hex(&sha256(parts.map(sha256).concat())[..8])
     }
 }
 
@@ -94,7 +93,7 @@ impl Entry {
 
 impl Fleet {
     pub fn new(entries: Vec<Entry>) -> Self {
-        let mut digest = Sha256::new();
+        let mut digest = Sha256::default();
         let mut setups = HashMap::new();
         let (mut masked, mut ambiguous) = (HashMap::new(), HashSet::new());
         for entry in &entries {
@@ -106,7 +105,7 @@ impl Fleet {
             let setup = setups.entry(Arc::as_ptr(&entry.setup) as usize).or_insert_with(|| entry.setup.digest());
             [&entry.location.label(), query, setup].iter().for_each(|part| digest.update([part, "\n"].concat()));
         }
-        Self { entries, shard_size: None, run: None, id: hex(&digest.finalize()[..8]), ambiguous, setups }
+        Self { entries, shard_size: None, run: None, id: hex(&digest.finish()[..8]), ambiguous, setups }
     }
 
     /// The target as reports name it. Targets that masking makes alike end in their number in the list.
@@ -120,7 +119,7 @@ impl Fleet {
         let mut place = FleetPlace::new(self.id.clone(), self.entries.len(), index, setup);
         if let Location::Url(url) = &self.entries[index].location {
             // Too short to give a credential away.
-            place.query = url.query().map(|query| hex(&Sha256::digest(query)[..4]));
+            place.query = url.query().map(|query| hex(&sha256(query)[..4]));
         }
         (place.shard_size, place.run) = (self.shard_size, self.run);
         place
@@ -148,8 +147,8 @@ impl Shard {
             return true;
         }
         let digest = match location {
-            Location::Url(url) => Sha256::digest(address::host_name(url)),
-            other => Sha256::digest(other.label().replace('\\', "/")),
+            Location::Url(url) => sha256(address::host_name(url)),
+            other => sha256(other.label().replace('\\', "/")),
         };
         digest[..8].iter().fold(0, |number, byte| number << 8 | u64::from(*byte)) % self.count == self.number - 1
     }

@@ -1,5 +1,7 @@
 //! Server authentication: the user's own roots first, then the system's.
 
+mod known_signatures;
+
 use a2a_evidence_core::digest::sha256_hex;
 use a2a_evidence_core::encoding;
 use a2a_evidence_core::report::Certificate;
@@ -125,6 +127,7 @@ fn provider() -> CryptoProvider {
     let mut provider =
         CryptoProvider { kx_groups: vec![X25519, SECP256R1, SECP384R1], ..crypto::ring::default_provider() };
     provider.cipher_suites.sort_by_key(|suite| suite.suite() != rustls::CipherSuite::TLS13_AES_128_GCM_SHA256);
+    provider.signature_verification_algorithms.all = known_signatures::algorithms();
     provider
 }
 
