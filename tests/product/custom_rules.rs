@@ -77,7 +77,8 @@ fn a_mistake_is_refused_with_its_line() {
         ("assert = 'item.name == \"a\"'", "needs `for_each`"),
         ("assert = 'card.name'", "neither `true` nor `false`"),
         ("assert = 'card.name.matches(\"(\")'", "pattern"),
-        (&format!("assert = '{}true{}'", "(".repeat(1000), ")".repeat(1000)), "not valid"),
+        (&format!("assert = '{}true{}'", "[".repeat(1000), "]".repeat(1000)), "not valid"),
+        (&format!("assert = '1{} > 0'", "+1".repeat(2000)), "128 operations deep"),
     ] {
         scan_card(&card()).policy(&rule(text)).gets_refused(cause).says("line 4");
     }

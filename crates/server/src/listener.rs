@@ -95,13 +95,17 @@ fn listen(address: SocketAddr) -> io::Result<TcpListener> {
     socket.listen(limits::CONNECTIONS as u32)
 }
 
+/// Tokio's own watch would be set up in every runtime of the program, a scan's too.
 #[cfg(unix)]
 fn stop_signal() -> io::Result<impl Future<Output = ()>> {
-    use tokio::signal::unix::{SignalKind, signal};
-    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-    Ok(async move {
-        tokio::select! { _ = interrupt.recv() => (), _ = terminate.recv() => () }
-    })
+    use signal_hook::consts::{SIGINT, SIGTERM};
+    use tokio::io::AsyncReadExt;
+    let (mut receiver, sender) = tokio::net::UnixStream::pair()?;
+    let sender = sender.into_std()?;
+    for signal in [SIGINT, SIGTERM] {
+        signal_hook::low_level::pipe::register(signal, sender.try_clone()?)?;
+    }
+    Ok(async move { _ = receiver.read_u8().await })
 }
 
 #[cfg(not(unix))]

@@ -1,8 +1,9 @@
 //! A condition that must hold for a card, or for each of some of its values.
 
-use super::compile::{Expression, parse};
+use super::compile::Expression;
 use super::meter;
 use super::reading::{Reading, Readings};
+use super::syntax::parse;
 use crate::card::Card;
 use crate::json::{self, Json, NodeId};
 use crate::text::quote;

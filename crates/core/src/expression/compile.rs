@@ -1,8 +1,8 @@
-//! From the text of an expression to a checked and metered tree.
+//! Checks an expression's names, and meters its work.
 
 use super::meter;
+use super::syntax::parse;
 use crate::card::v1;
-use crate::limits;
 use crate::suggest::closest;
 use crate::text::quote;
 use cel::common::ast::{CallExpr, EntryExpr, Expr, LiteralValue, operators};
@@ -63,16 +63,6 @@ impl Expression {
             if compiler.patterns.is_empty() { WITHOUT_PATTERNS.clone() } else { environment(compiler.patterns) };
         Ok(Self { tree, environment })
     }
-}
-
-pub fn parse(text: &str) -> Result<IdedExpr, String> {
-    if text.len() > limits::EXPRESSION_BYTES {
-        return Err(format!("an expression may have {} bytes", limits::EXPRESSION_BYTES));
-    }
-    WITHOUT_PATTERNS.parser().max_recursion_depth(32).parse(text).map_err(|errors| match errors.errors.first() {
-        Some(first) => format!("the CEL is not valid at column {}: {}", first.pos.1, first.msg),
-        None => "the CEL is not valid".to_owned(),
-    })
 }
 
 struct Compiler {

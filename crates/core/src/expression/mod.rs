@@ -4,6 +4,7 @@ mod assertion;
 mod compile;
 mod meter;
 mod reading;
+mod syntax;
 
 pub use assertion::{Assertion, Breach, Selection};
 pub use compile::Expression;
