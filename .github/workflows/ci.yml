@@ -5,7 +5,7 @@ permissions: { contents: read }
 jobs:
   checks:
     runs-on: ubuntu-latest
-    container: rust:1.95-trixie
+    container: rust:1.100-trixie
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with: { persist-credentials: false }

@@ -2,7 +2,7 @@
 
 use crate::store::fault::{LastFault, Result, StoreError};
 use crate::store::sql::{Columns, Connection, Params, Row, Value};
-use rusqlite::types::{ToSqlOutput, ValueRef};
+use rusqlite::types::{Assign, ValueRef};
 use rusqlite::{ErrorCode, ToSql, params_from_iter};
 use tokio::sync::OwnedMutexGuard;
 
@@ -64,13 +64,13 @@ impl Columns for NamedRow<'_> {
 }
 
 impl ToSql for Value<'_> {
-    fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
-        Ok(ToSqlOutput::Borrowed(match self {
-            Self::Null => ValueRef::Null,
-            Self::Integer(number) => ValueRef::Integer(*number),
-            Self::Text(text) => ValueRef::Text(text.as_bytes()),
-            Self::Blob(bytes) => ValueRef::Blob(bytes),
-        }))
+    fn to_sql(&self, parameter: Assign) -> rusqlite::Result<()> {
+        match self {
+            Self::Null => parameter.assign_null(),
+            Self::Integer(number) => parameter.assign_int(*number),
+            Self::Text(text) => parameter.assign_transient_text(text),
+            Self::Blob(bytes) => parameter.assign_transient_blob(bytes),
+        }
     }
 }
 

@@ -11,7 +11,6 @@ use super::sql::Db;
 use anyhow::{anyhow, bail};
 use rusqlite::Connection;
 use rusqlite::functions::FunctionFlags;
-use rusqlite_migration::{Error as MigrationError, M, MigrationDefinitionError, Migrations};
 use std::fs::{DirBuilder, File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -20,7 +19,7 @@ use tokio::sync::Mutex;
 
 pub const FILE: &str = "a2a-evidence.db";
 
-const MIGRATIONS: [M; 2] = [M::up(include_str!("1.sql")), M::up(include_str!("2.sql"))];
+const MIGRATIONS: [&str; 2] = [include_str!("1.sql"), include_str!("2.sql")];
 
 /// What must fit on the disk before a fault counts as over: more than most checks store.
 const BALLAST_BYTES: u32 = 256 * 1024;
@@ -56,13 +55,13 @@ impl Sqlite {
         std::os::unix::fs::OpenOptionsExt::mode(&mut file, 0o600);
         file.create(true).append(true).open(&path)?;
 
-        let db = migrated(&path).map_err(|error| match error {
-            MigrationError::MigrationDefinition(MigrationDefinitionError::DatabaseTooFarAhead) => {
-                anyhow!("a newer release wrote it; upgrade a2a-evidence")
-            }
-            MigrationError::RusqliteError { err, .. } => anyhow!("its {FILE} cannot be opened: {err}"),
-            error => error.into(),
-        })?;
+        let unopened = |error| anyhow!("its {FILE} cannot be opened: {error}");
+        let mut db = Connection::open(&path).map_err(unopened)?;
+        let format: u32 = db.pragma_query_value(None, "user_version", |row| row.get(0)).map_err(unopened)?;
+        if format as usize > MIGRATIONS.len() {
+            bail!("a newer release wrote it; upgrade a2a-evidence");
+        }
+        migrate(&mut db, format).and_then(|()| configure(&db)).map_err(unopened)?;
         Ok(Self { db: Arc::new(Mutex::new(db)), path, fault, _lock: lock })
     }
 
@@ -99,9 +98,16 @@ impl Sqlite {
     }
 }
 
-fn migrated(path: &Path) -> rusqlite_migration::Result<Connection> {
-    let mut db = Connection::open(path)?;
-    Migrations::from_slice(&MIGRATIONS).to_latest(&mut db)?;
+fn migrate(db: &mut Connection, format: u32) -> rusqlite::Result<()> {
+    let transaction = db.transaction()?;
+    for (version, migration) in (1..).zip(MIGRATIONS).filter(|(version, _)| *version > format) {
+        transaction.execute_batch(migration)?;
+        transaction.pragma_update(None, "user_version", version)?;
+    }
+    transaction.commit()
+}
+
+fn configure(db: &Connection) -> rusqlite::Result<()> {
     // Without `fullfsync`, macOS leaves a commit in the drive's cache.
     db.execute_batch(
         "PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA fullfsync = ON",
@@ -113,5 +119,5 @@ fn migrated(path: &Path) -> rusqlite_migration::Result<Connection> {
         Ok(start.elapsed().as_millis() as i64)
     })?;
     db.set_prepared_statement_cache_capacity(96);
-    Ok(db)
+    Ok(())
 }
