@@ -8,7 +8,7 @@ import { DefaultAgentCardResolver } from "@a2a-js/sdk/client";
 const readJson = (path) => JSON.parse(readFileSync(path, "utf8"));
 
 const [keysPath, ...cardPaths] = process.argv.slice(2);
-/** @type {import("node:crypto").JsonWebKey[]} */
+/** @type {(import("node:crypto").webcrypto.JsonWebKey & { kid?: string })[]} */
 const keys = readJson(keysPath).keys;
 const verify = verifyAgentCardSignature(async (kid) => createPublicKey({ key: keys.find((key) => key.kid === kid) ?? {}, format: "jwk" }));
 // The SDK logs every failed signature.

@@ -7,7 +7,7 @@ const profile = process.argv.includes("--debug") ? "dev" : "release";
 const zigTarget = process.argv.find((argument) => argument.startsWith("--zig="))?.slice("--zig=".length);
 const build = zigTarget ? ["zigbuild", "--target", zigTarget] : ["build"];
 const messages = execFileSync("cargo", [...build, "--locked", "--profile", profile, "--message-format=json-render-diagnostics"], {
-  cwd: new URL(".", import.meta.url),
+  cwd: import.meta.dirname,
   encoding: "utf8",
   maxBuffer: Infinity,
   stdio: ["ignore", "pipe", "inherit"],

@@ -212,7 +212,7 @@ fn a_bad_card_fragment_gives_exactly_its_finding_and_a_good_one_passes() {
         let is_a_note = |finding: &Finding| ["signature-absent", "authentication-none"].contains(&&*finding.rule);
         let mut findings = example(&rule, true).findings;
         findings.retain(|finding| finding.rule == rule.id || !is_a_note(finding));
-        assert!(matches!(&findings[..], [only] if only.severity == rule.severity), "{}: {findings:?}", rule.id);
+        std::assert_matches!(&findings[..], [only] if only.severity == rule.severity, "{}", rule.id);
         assert!(example(&rule, false).findings.iter().all(|finding| !finding.blocking), "{}", rule.id);
     }
 }

@@ -8,7 +8,6 @@ use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper_util::rt::TokioIo;
 use std::collections::HashMap;
-use std::convert::Infallible;
 use std::net::SocketAddr;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -53,7 +52,7 @@ impl Listener {
     }
 
     /// Until it is dropped.
-    pub(crate) async fn serve(self: Arc<Self>) -> std::io::Result<Infallible> {
+    pub(crate) async fn serve(self: Arc<Self>) -> std::io::Result<!> {
         let (socket, mut connections) = (TcpListener::from_std(self.socket.try_clone()?)?, JoinSet::new());
         loop {
             if connections.len() >= CONNECTIONS {
@@ -67,7 +66,7 @@ impl Listener {
         }
     }
 
-    async fn receive(self: Arc<Self>, request: Request<Incoming>) -> Result<Response<Empty<Bytes>>, Infallible> {
+    async fn receive(self: Arc<Self>, request: Request<Incoming>) -> Result<Response<Empty<Bytes>>, !> {
         let (head, body) = request.into_parts();
         let id = head.uri.path().rsplit('/').next().filter(|_| head.method == http::Method::POST).unwrap_or_default();
         let sender = self.awaited.lock().expect("no holder panics").remove(id);

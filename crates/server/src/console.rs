@@ -18,7 +18,6 @@ use futures_util::{StreamExt, stream};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use std::convert::Infallible;
 use std::sync::Arc;
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 use url::{Origin, Url};
@@ -245,7 +244,7 @@ pub async fn stream(State(service): Shared, _: Operator, body: Bytes) -> Result<
         tokio::select! { () = conversation.hold(&service, sender.clone()) => (), () = sender.closed() => () }
     });
     let events = stream::poll_fn(move |context| steps.poll_recv(context))
-        .map(|step| Ok::<_, Infallible>(format!("data: {}\n", a2a_evidence_core::json::line(&step))));
+        .map(|step| Ok::<_, !>(format!("data: {}\n", a2a_evidence_core::json::line(&step))));
     Ok(([(CONTENT_TYPE.as_str(), "text/event-stream"), ("x-accel-buffering", "no")], Body::from_stream(events))
         .into_response())
 }

@@ -27,9 +27,7 @@ pub fn coerced<'a>(node: &'a Json<'a>, kind: FieldType, client: Client) -> Json<
         (FieldType::Text(_), Value::Array(items)) => {
             node.with(Value::String(Vec::from_iter(items.iter().filter_map(Json::as_str)).join(",").into()))
         }
-        (FieldType::Text(_), _) => {
-            node.with(Value::String(String::from_utf8_lossy(&node.to_jcs()).into_owned().into()))
-        }
+        (FieldType::Text(_), _) => node.with(Value::String(String::from_utf8_lossy_owned(node.to_jcs()).into())),
         (FieldType::Open, Value::Object(_)) => entries(kind),
         (FieldType::Open, Value::Array(_)) => node.keep_items(|item| Some(coerced(item, kind, client))),
         (FieldType::Open, _) => node.clone(),

@@ -14,7 +14,7 @@ const REPEATED: usize = 100;
 
 /// Advice to write `value`. What a report would mask or cut is not shown, since someone would paste it.
 pub fn write_this(value: &Json, in_words: &str) -> String {
-    let text = String::from_utf8_lossy(&value.to_jcs()).into_owned();
+    let text = String::from_utf8_lossy_owned(value.to_jcs());
     let quoted = quote_up_to(&text, 400);
     format!("Write {}.", if quoted.trim_matches('`') == text { &quoted } else { in_words })
 }

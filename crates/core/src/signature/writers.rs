@@ -76,7 +76,7 @@ const ESCAPINGS: [Escaping; 6] = [
 
 /// The plainest come first, and some are equal.
 pub fn usual_spellings(content: &Json) -> Vec<Spelling> {
-    let text_of = |notation| String::from_utf8_lossy(&content.to_canonical(notation)).into_owned();
+    let text_of = |notation| String::from_utf8_lossy_owned(content.to_canonical(notation));
     let with_pythons_numbers =
         json::parse(&text_of(Notation::Python)).map(|sorted| compact(&sorted)).unwrap_or_default();
     let mut orders =
@@ -114,7 +114,7 @@ fn indented(text: &str, unit: &str) -> String {
     let mut bytes = Vec::new();
     let mut writer = serde_json::Serializer::with_formatter(&mut bytes, PrettyFormatter::with_indent(unit.as_bytes()));
     let _ = json::parse(text).map(|value| value.serialize(&mut writer));
-    String::from_utf8_lossy(&bytes).into_owned()
+    String::from_utf8_lossy_owned(bytes)
 }
 
 fn respelled(text: &str, escaping: &Escaping, is_spaced: bool) -> String {

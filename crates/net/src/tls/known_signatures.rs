@@ -79,7 +79,7 @@ mod tests {
     impl SignatureVerificationAlgorithm for Counted {
         fn verify_signature(&self, key: &[u8], message: &[u8], signature: &[u8]) -> Result<(), InvalidSignature> {
             self.0.fetch_add(1, Relaxed);
-            (key == b"key" && message == signature).then_some(()).ok_or(InvalidSignature)
+            (key == b"key" && message == signature).ok_or(InvalidSignature)
         }
 
         fn public_key_alg_id(&self) -> AlgorithmIdentifier {
