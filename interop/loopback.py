@@ -31,7 +31,8 @@ class Identity:
         self.name: x509.Name = x509.Name.from_rfc4514_string(f"CN={name}")
         self.key: ec.EllipticCurvePrivateKey = ec.generate_private_key(curve)
         signer, now = issuer or self, datetime.datetime.now(datetime.UTC)
-        names = x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address(address)) for address in addresses])
+        names = [x509.IPAddress(ipaddress.ip_address(address)) for address in addresses]
+        purpose = x509.SubjectAlternativeName(names) if names else x509.BasicConstraints(True, None)
         certificate = (
             x509.CertificateBuilder()
             .subject_name(self.name)
@@ -40,7 +41,7 @@ class Identity:
             .serial_number(x509.random_serial_number())
             .not_valid_before(now - datetime.timedelta(days=1))
             .not_valid_after(now + datetime.timedelta(days=60))
-            .add_extension(names if addresses else x509.BasicConstraints(True, None), critical=not addresses)
+            .add_extension(purpose, critical=not names)
             .sign(signer.key, hashes.SHA384() if signer.key.key_size == 384 else hashes.SHA256())
         )
         self.pem: bytes = certificate.public_bytes(serialization.Encoding.PEM)
