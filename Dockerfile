@@ -1,7 +1,7 @@
 FROM rust:1.100-bookworm AS build
 WORKDIR /src
 COPY . .
-RUN cargo build --release --locked && mkdir /data
+RUN cargo build --release --locked --package a2a-evidence && mkdir /data
 
 FROM gcr.io/distroless/cc-debian12:nonroot
 COPY --from=build /src/target/release/a2a-evidence /usr/local/bin/

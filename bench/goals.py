@@ -10,7 +10,7 @@ LISTED = f"--allow-private --ca-cert ca.pem {GATE}"
 
 
 def compare(work: str, ours: float, reference: str, theirs: float, unit: str, goal: float | None) -> None:
-    row(work, f"{ours:.3g} {unit}", f"{reference}: {theirs:.3g} {unit}", f"{ours / theirs:.3g}", str(goal or ""))
+    row(work, f"{ours:.4g} {unit}", f"{reference}: {theirs:.4g} {unit}", f"{ours / theirs:.3g}", str(goal or ""))
 
 
 def scan_of(origins: list[str]) -> list[str]:
