@@ -86,6 +86,16 @@ fn a_mistake_is_refused_with_its_line() {
 }
 
 #[test]
+fn the_deepest_rules_run_on_a_small_stack() {
+    for (start, link) in [("[card.name]", ".map(x, x)"), ("[card.name]", ".filter(x, true)"), ("card.name", ".trim()")]
+    {
+        let policy = rule(&format!("assert = 'size({start}{}) == 0'", link.repeat(123)));
+        let thread = std::thread::Builder::new().stack_size(512 << 10).spawn(move || found(&card(), &policy, "own"));
+        assert_eq!(thread.unwrap().join().unwrap(), [""], "{link}");
+    }
+}
+
+#[test]
 fn an_error_or_a_hostile_card_fails_whatever_the_severity() {
     let low = |text: &str| rule(&format!("severity = 'low'\n{text}"));
     scan_card(&card()).policy(&low("assert = 'card.owner == \"us\"'")).json().exits(1).says("there is no `owner`");

@@ -3,7 +3,7 @@
 use super::compile::Expression;
 use super::meter;
 use super::reading::{Reading, Readings};
-use super::syntax::parse;
+use super::syntax::{parse, with_enough_stack};
 use crate::card::Card;
 use crate::json::{self, Json, NodeId};
 use crate::text::quote;
@@ -106,7 +106,7 @@ impl Assertion {
                 }
             };
             meter::start();
-            if let Err(error) = self.check(reading, &mut note) {
+            if let Err(error) = with_enough_stack(|| self.check(reading, &mut note)) {
                 note(None, Err(error));
             }
         }

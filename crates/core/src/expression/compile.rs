@@ -1,7 +1,7 @@
 //! Checks an expression's names, and meters its work.
 
 use super::meter;
-use super::syntax::parse;
+use super::syntax::{parse, with_enough_stack};
 use crate::card::v1;
 use crate::suggest::closest;
 use crate::text::quote;
@@ -58,7 +58,7 @@ impl Expression {
         let mut tree = parse(text)?;
         let mut compiler =
             Compiler { variables: variables.iter().map(|name| (*name).to_owned()).collect(), patterns: Vec::new() };
-        compiler.visit(&mut tree)?;
+        with_enough_stack(|| compiler.visit(&mut tree))?;
         let environment =
             if compiler.patterns.is_empty() { WITHOUT_PATTERNS.clone() } else { environment(compiler.patterns) };
         Ok(Self { tree, environment })

@@ -9,6 +9,13 @@ use cel::parser::PrattParser;
 const MOST_NESTING: u16 = 32;
 /// The parser does not limit a chain such as `a.b.c`, and recurses over it. This holds the longest that the text can.
 const PARSER_STACK_BYTES: usize = 16 << 20;
+/// Twice what evaluating the deepest tree takes, and less than a usual thread has.
+const TREE_STACK_BYTES: usize = if cfg!(debug_assertions) { 16 << 20 } else { 1536 << 10 };
+
+/// For work that recurses over a tree.
+pub fn with_enough_stack<T>(work: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(TREE_STACK_BYTES, TREE_STACK_BYTES, work)
+}
 
 pub fn parse(text: &str) -> Result<IdedExpr, String> {
     if text.len() > limits::EXPRESSION_BYTES {
