@@ -123,8 +123,6 @@ pub const LISTED_LINES: usize = 5000;
 /// Of a policy's own. With the next two, this bounds the time that a hostile card can make them take.
 pub const CUSTOM_RULES: usize = 100;
 pub const EXPRESSION_BYTES: usize = 4096;
-/// Operations within one another. Evaluating takes stack for each.
-pub const EXPRESSION_DEPTH: usize = 128;
 /// For one rule on one reading of a card. A step is a value, or 16 bytes of text, that is looked at.
 pub const EXPRESSION_STEPS: usize = 1_000_000;
 /// In a card with its defaults filled in. Real cards have a few hundred.

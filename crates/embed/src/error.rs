@@ -4,7 +4,7 @@ use a2a_evidence_core::text::visible;
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-/// More than the deepest card needs, even unoptimised. A host's thread may have only 32 KiB.
+/// More than the deepest card or rule needs, even unoptimised. A host's thread may have only 32 KiB.
 pub(crate) const STACK_BYTES: usize = if cfg!(debug_assertions) { 4 << 20 } else { 512 << 10 };
 
 #[derive(Debug, thiserror::Error)]

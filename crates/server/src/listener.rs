@@ -95,7 +95,7 @@ fn listen(address: SocketAddr) -> io::Result<TcpListener> {
     socket.listen(limits::CONNECTIONS as u32)
 }
 
-/// Tokio's own watch would be set up in every runtime of the program, a scan's too.
+/// Tokio's `signal` feature stays off, since it slows the start of every runtime, a scan's too.
 #[cfg(unix)]
 fn stop_signal() -> io::Result<impl Future<Output = ()>> {
     use signal_hook::consts::{SIGINT, SIGTERM};

@@ -1,9 +1,8 @@
 //! A condition that must hold for a card, or for each of some of its values.
 
-use super::compile::Expression;
+use super::compile::{Expression, parse};
 use super::meter;
 use super::reading::{Reading, Readings};
-use super::syntax::{parse, with_enough_stack};
 use crate::card::Card;
 use crate::json::{self, Json, NodeId};
 use crate::text::quote;
@@ -106,7 +105,7 @@ impl Assertion {
                 }
             };
             meter::start();
-            if let Err(error) = with_enough_stack(|| self.check(reading, &mut note)) {
+            if let Err(error) = self.check(reading, &mut note) {
                 note(None, Err(error));
             }
         }

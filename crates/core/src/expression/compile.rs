@@ -1,8 +1,8 @@
-//! Checks an expression's names, and meters its work.
+//! From the text of an expression to a checked and metered tree.
 
 use super::meter;
-use super::syntax::{parse, with_enough_stack};
 use crate::card::v1;
+use crate::limits;
 use crate::suggest::closest;
 use crate::text::quote;
 use cel::common::ast::{CallExpr, EntryExpr, Expr, LiteralValue, operators};
@@ -58,11 +58,21 @@ impl Expression {
         let mut tree = parse(text)?;
         let mut compiler =
             Compiler { variables: variables.iter().map(|name| (*name).to_owned()).collect(), patterns: Vec::new() };
-        with_enough_stack(|| compiler.visit(&mut tree))?;
+        compiler.visit(&mut tree)?;
         let environment =
             if compiler.patterns.is_empty() { WITHOUT_PATTERNS.clone() } else { environment(compiler.patterns) };
         Ok(Self { tree, environment })
     }
+}
+
+pub fn parse(text: &str) -> Result<IdedExpr, String> {
+    if text.len() > limits::EXPRESSION_BYTES {
+        return Err(format!("an expression may have {} bytes", limits::EXPRESSION_BYTES));
+    }
+    WITHOUT_PATTERNS.parser().max_recursion_depth(32).parse(text).map_err(|errors| match errors.errors.first() {
+        Some(first) => format!("the CEL is not valid at column {}: {}", first.pos.1, first.msg),
+        None => "the CEL is not valid".to_owned(),
+    })
 }
 
 struct Compiler {
@@ -76,7 +86,8 @@ impl Compiler {
     fn visit(&mut self, node: &mut IdedExpr) -> Result<(), String> {
         self.visit_parts(node)?;
         let is_read = match &node.expr {
-            Expr::Ident(name) => self.variables.contains(name),
+            // The macros' own variables hold only what was already counted.
+            Expr::Ident(name) => !name.starts_with('@') && self.variables.contains(name),
             Expr::Select(select) => !select.test,
             Expr::Call(call) => call.func_name == operators::INDEX,
             _ => false,
@@ -107,9 +118,12 @@ impl Compiler {
             Expr::Comprehension(each) => {
                 self.visit_parts(&mut each.iter_range)?;
                 wrap(&mut each.iter_range, LENGTH);
-                self.variables.push(each.iter_var.clone());
-                let result = self.visit(&mut each.loop_step);
-                self.variables.pop();
+                // `optMap` becomes a loop over nothing, with the rule's own text in its start and its result.
+                self.visit(&mut each.accu_init)?;
+                let outer = self.variables.len();
+                self.variables.extend([each.iter_var.clone(), each.accu_var.clone()]);
+                let result = self.visit(&mut each.loop_step).and_then(|()| self.visit(&mut each.result));
+                self.variables.truncate(outer);
                 result
             }
             Expr::List(list) => list.elements.iter_mut().try_for_each(|element| self.visit(element)),

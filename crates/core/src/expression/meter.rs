@@ -2,7 +2,7 @@
 
 use crate::limits;
 use cel::ExecutionError;
-use cel::common::types::{CelList, CelMap, CelString};
+use cel::common::types::{CelList, CelMap, CelOptional, CelString};
 use cel::common::value::{CowVal, Val};
 use std::cell::Cell;
 
@@ -47,6 +47,6 @@ fn spend_on(value: &dyn Val) -> Result<(), ExecutionError> {
     } else if let Some(map) = value.downcast_ref::<CelMap>() {
         map.inner().iter().try_for_each(|(name, item)| spend_on(name.inner()).and_then(|()| spend_on(item.as_ref())))
     } else {
-        Ok(())
+        value.downcast_ref::<CelOptional>().and_then(CelOptional::inner).map_or(Ok(()), spend_on)
     }
 }

@@ -4,7 +4,6 @@ mod assertion;
 mod compile;
 mod meter;
 mod reading;
-mod syntax;
 
 pub use assertion::{Assertion, Breach, Selection};
 pub use compile::Expression;

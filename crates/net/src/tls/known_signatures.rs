@@ -1,5 +1,4 @@
-//! Checks each signature on a certificate once. Most servers send the same few intermediates, and the P-384 signature
-//! on one costs more than all the rest of a scan.
+//! Checks each signature on a certificate once, since most servers send the same few intermediates.
 //!
 //! Only the arithmetic is remembered. Names, dates, constraints and the way to a root are checked every time.
 
@@ -13,7 +12,7 @@ const MOST_KNOWN: usize = 16_384;
 
 type Algorithm = &'static dyn SignatureVerificationAlgorithm;
 
-/// ring's algorithms, for certificates. A handshake's own signature is new each time.
+/// ring's algorithms, for certificates alone. A handshake's signature never repeats, so it keeps the plain ones.
 pub fn algorithms() -> &'static [Algorithm] {
     static REMEMBERING: LazyLock<Vec<Remembering>> = LazyLock::new(|| {
         #[allow(deprecated, reason = "only its signature algorithms are used")]
