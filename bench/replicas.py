@@ -125,7 +125,10 @@ def judge_events(database: str, replicas: list[Replica], received: list[int]) ->
     lost = len(set(received) - {int(event[0]) for event in stored}) + max(logged - len(stored), 0)
     again = sum(count > 1 for count in Counter(received).values())
     row("Events", f"{len(stored):,}; {lost} lost, {broken} missing from a chain or stored twice")
-    row("Deliveries", f"{len(delivered):,}, {'in' if in_order else 'OUT OF'} order; {again} repeated")
+    row(
+        "Deliveries when the trial stopped",
+        f"{len(delivered):,}, {'in' if in_order else 'OUT OF'} order; {again} repeated",
+    )
     assert not lost and not broken and in_order and len(stored) - len(delivered) < 50
 
 
